@@ -20,7 +20,6 @@ models:
       - name: status
         data_tests:
           - accepted_values: { arguments: { values: [accepted, review, withdrawn, rejected] } }
-      - { name: is_golden, description: "Whether it is a label by which precision is measured." }
 
   - name: stg_match_precision
     description: >-

@@ -236,7 +236,8 @@ sources:
           - { name: evidence, data_type: string, description: "What speaks for and against the match, as a JSON array of strings." }
           - { name: model_version, data_type: string, description: "The scorer and the models that took part. A person's decision has none." }
           - { name: actor, data_type: string, description: "The person who decided." }
-          - { name: golden, data_type: boolean, description: "Whether it is a label of the golden sample, by which precision is measured." }
+          - { name: purpose, data_type: string, description: "Why the person looked: review, or else sample or known, which are the golden labels that measure precision." }
+          - { name: seen_offer_key, data_type: string, description: "The offer that the person saw, if this one only reads the same." }
       - name: match_precision
         description: "One country's precision in one run of match, measured on labels that did not set its threshold."
         config: { meta: { files: "ledgers/match_precision/*.parquet" } }

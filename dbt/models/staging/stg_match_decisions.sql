@@ -14,5 +14,6 @@ select
     evidence,
     model_version,
     actor,
-    golden as is_golden
+    purpose,
+    seen_offer_key
 from source

@@ -88,13 +88,9 @@ pub(crate) struct Decision {
     pub(crate) evidence: Vec<String>,
     pub(crate) model_version: Option<String>,
     pub(crate) actor: Option<String>,
-    pub(crate) golden: bool,
+    pub(crate) purpose: Option<Purpose>,
+    pub(crate) seen_offer_key: Option<String>,
 }
-
-/// The evidence of a [`Purpose::Sample`] answer, by which it is told from a known one.
-const DRAWN: &str = "drawn for the golden sample";
-/// Before the key of the offer that the person saw, in the evidence of its twin.
-const TWIN_OF: &str = "as decided for ";
 
 /// An offer that took a person's decision about another, since they read the same.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -108,13 +104,17 @@ impl Decision {
     /// The same decision about an offer that reads the same.
     pub(crate) fn for_twin(answer: &Answer, twin: &str, actor: &str) -> Self {
         let copy = Answer { offer_key: twin.into(), purpose: Purpose::Review, ..answer.clone() };
-        Self { evidence: vec![format!("{TWIN_OF}{}", answer.offer_key)], ..Self::of(&copy, actor) }
+        Self {
+            evidence: vec!["decided for an offer that reads the same".into()],
+            seen_offer_key: Some(answer.offer_key.clone()),
+            ..Self::of(&copy, actor)
+        }
     }
 
     /// The reverse of [`for_twin`](Self::for_twin).
     pub(crate) fn twin(&self) -> Option<Twin> {
         Some(Twin {
-            seen: self.evidence.first()?.strip_prefix(TWIN_OF)?.into(),
+            seen: self.seen_offer_key.clone()?,
             offer_key: self.offer_key.clone(),
             product_key: self.product_key.clone(),
         })
@@ -123,7 +123,7 @@ impl Decision {
     pub(crate) fn of(answer: &Answer, actor: &str) -> Self {
         let evidence = match answer.purpose {
             Purpose::Review => "reviewed",
-            Purpose::Sample => DRAWN,
+            Purpose::Sample => "drawn for the golden sample",
             Purpose::Known => "listed in a golden file",
         };
         Self {
@@ -140,13 +140,14 @@ impl Decision {
             evidence: vec![evidence.into()],
             model_version: None,
             actor: Some(actor.into()),
-            golden: answer.purpose != Purpose::Review,
+            purpose: Some(answer.purpose),
+            seen_offer_key: None,
         }
     }
 
     /// The reverse of [`of`](Self::of), if a person made it.
     pub(crate) fn answer(&self) -> Option<Answer> {
-        (self.tier == Tier::Person).then(|| Answer {
+        self.purpose.map(|purpose| Answer {
             offer_key: self.offer_key.clone(),
             product_key: self.product_key.clone(),
             verdict: match (self.status, self.kind) {
@@ -154,11 +155,7 @@ impl Decision {
                 (Status::Accepted, Kind::Comparable) => Verdict::Comparable,
                 _ => Verdict::No,
             },
-            purpose: match self.golden {
-                false => Purpose::Review,
-                true if self.evidence == [DRAWN] => Purpose::Sample,
-                true => Purpose::Known,
-            },
+            purpose,
         })
     }
 

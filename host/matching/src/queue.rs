@@ -142,7 +142,6 @@ struct Stored {
     decisions: u64,
     entries: Vec<Entry>,
     /// Decided pairs have no entry, but a correction must reach their twins too.
-    #[serde(default)]
     twins: Vec<Twin>,
 }
 

@@ -162,7 +162,8 @@ impl<'a> Changes<'a> {
                 evidence,
                 model_version,
                 actor: None,
-                golden: false,
+                purpose: None,
+                seen_offer_key: None,
             }
             .row()
         };

@@ -1,6 +1,6 @@
 //! The tables that belong to no site.
 
-use crate::Kind::{Amount, Boolean, Date, Integer, Json, Text, Timestamp};
+use crate::Kind::{Amount, Date, Integer, Json, Text, Timestamp};
 use crate::tables::{optional, required};
 use crate::{Column, Scope, Table};
 
@@ -74,7 +74,8 @@ pub static MATCH_DECISIONS: Table = Table {
         required("evidence", Json, "What speaks for and against the match, as a JSON array of strings."),
         optional("model_version", Text, "The scorer and the models that took part. A person's decision has none."),
         optional("actor", Text, "The person who decided."),
-        required("golden", Boolean, "Whether it is a label of the golden sample, by which precision is measured."),
+        optional("purpose", Text, "Why the person looked: review, or else sample or known, which are the golden labels that measure precision."),
+        optional("seen_offer_key", Text, "The offer that the person saw, if this one only reads the same."),
     ],
 };
 
