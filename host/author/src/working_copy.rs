@@ -9,7 +9,7 @@ use pricetrail_archive::Parser;
 use pricetrail_ledger::{LoadedParser, Services};
 use pricetrail_model::{SiteId, UsageError};
 use pricetrail_registry::{Workspace, read_text};
-use pricetrail_sandbox::{ENGINE, cache_folder};
+use pricetrail_sandbox::ENGINE;
 use pricetrail_toolchain::{Build, Toolchain};
 
 pub(crate) const SELECTORS: &str = "selectors.toml";
@@ -106,7 +106,9 @@ impl WorkingCopy {
     pub async fn build(&self, install: bool) -> Result<Bytes> {
         let folder = self.folder.clone();
         let build = move || {
-            let home = cache_folder().unwrap_or_else(|| folder.join("target")).join("toolchain");
+            let home = pricetrail_model::cache_folder()
+                .unwrap_or_else(|| folder.join("target"))
+                .join("toolchain");
             let find = if install { Toolchain::find_or_install } else { Toolchain::find };
             let target_dir = std::env::var_os("CARGO_TARGET_DIR")
                 .map_or_else(|| folder.join("target"), PathBuf::from);

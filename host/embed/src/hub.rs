@@ -24,9 +24,7 @@ impl Hub {
     /// As `HF_ENDPOINT`, `HF_TOKEN` and `PRICETRAIL_MODELS` say, or the public hub and the user's cache.
     pub fn from_env() -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let cache = || {
-            Some(directories::ProjectDirs::from("", "", "pricetrail")?.cache_dir().join("models"))
-        };
+        let cache = || Some(pricetrail_model::cache_folder()?.join("models"));
         let folder = variable("PRICETRAIL_MODELS").map(PathBuf::from).or_else(cache);
         Ok(Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
@@ -63,7 +61,7 @@ impl Hub {
     }
 
     async fn download(&self, path: &str, to: &Path) -> Result<()> {
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        pricetrail_remote::install_tls();
         let client = reqwest::Client::builder().read_timeout(Duration::from_secs(300)).build()?;
         let mut request = client.get(format!("{}/{path}", self.endpoint.trim_end_matches('/')));
         if let Some(token) = &self.token {

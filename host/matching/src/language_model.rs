@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
 use jiff::Timestamp;
 use pricetrail_catalogue::Description;
@@ -47,7 +47,7 @@ pub(crate) struct LanguageModel {
 
 impl LanguageModel {
     pub(crate) fn new(settings: &LanguageModelSettings, work: WorkStore) -> Result<Self> {
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        pricetrail_remote::install_tls();
         let client = reqwest::Client::builder().timeout(Duration::from_secs(120));
         let client = client.redirect(reqwest::redirect::Policy::none()).build()?;
         let api_key = settings.api_key.as_ref().map(|key| key.resolve()).transpose()?;
@@ -141,15 +141,18 @@ impl LanguageModel {
         if let Some(key) = &self.api_key {
             request = request.bearer_auth(key);
         }
-        let response = request.send().await.and_then(reqwest::Response::error_for_status);
-        let (mut response, mut reply) =
-            (response.map_err(reqwest::Error::without_url)?, Vec::new());
+        let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
+        let mut reply = Vec::new();
         while reply.len() < MAX_REPLY_BYTES
             && let Some(chunk) = response.chunk().await?
         {
             reply.extend(chunk);
         }
-        let reply: Value = serde_json::from_slice(&reply).context("its reply is not JSON")?;
+        let (status, reply) = (response.status(), serde_json::from_slice::<Value>(&reply));
+        // The code names the cause. The message beside it may repeat a part of the key.
+        let code = reply.as_ref().ok().and_then(|reply| reply["error"]["code"].as_str());
+        ensure!(status.is_success(), "it answered {status} {}", code.unwrap_or_default());
+        let reply = reply.context("its reply is not JSON")?;
         let message =
             reply["choices"][0].get("message").context("its reply is no chat completion")?;
         let answer =

@@ -31,6 +31,7 @@ macro_rules! serde_as_text {
 }
 
 mod amount;
+mod cache;
 mod capture;
 mod clock;
 mod digest;
@@ -45,6 +46,7 @@ mod release;
 mod request;
 
 pub use amount::Amount;
+pub use cache::cache_folder;
 pub use capture::{Capture, CaptureRecord, Headers, Lineage, Market, Page, Response};
 pub use clock::Clock;
 pub use digest::{Digest, FieldHasher};

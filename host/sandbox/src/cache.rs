@@ -3,20 +3,12 @@
 use std::fs::DirBuilder;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use pricetrail_model::Digest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
-
-/// This user's folder for what Pricetrail can make again: `PRICETRAIL_CACHE`, else the platform's.
-pub fn cache_folder() -> Option<PathBuf> {
-    let named = std::env::var_os("PRICETRAIL_CACHE").filter(|folder| !folder.is_empty());
-    named
-        .map(PathBuf::from)
-        .or_else(|| Some(directories::BaseDirs::new()?.cache_dir().join("pricetrail")))
-}
 
 pub(crate) fn compile(engine: &Engine, bytes: &[u8], folder: Option<&Path>) -> Result<Component> {
     let Some(folder) = folder else { return Ok(Component::from_binary(engine, bytes)?) };

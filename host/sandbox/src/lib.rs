@@ -26,9 +26,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-pub use crate::cache::cache_folder;
 pub use crate::limits::Limits;
 pub use crate::module::{Mode, Module, SelectorsError};
+use pricetrail_model::cache_folder;
 
 /// The stock engine: the module of every site that has none of its own.
 pub const ENGINE: &[u8] = include_bytes!("../../../parsers/built/engine.wasm");

@@ -63,7 +63,7 @@ pub(super) async fn after_demo(app: &App, workspace: &Workspace) -> Result<()> {
 
 fn cache() -> Result<PathBuf> {
     let advice = || UsageError::new("there is no home folder to keep dbt in; set PRICETRAIL_CACHE");
-    let folder = pricetrail_sandbox::cache_folder().ok_or_else(advice)?;
+    let folder = pricetrail_model::cache_folder().ok_or_else(advice)?;
     std::path::absolute(folder).context("cannot find the cache folder")
 }
 
