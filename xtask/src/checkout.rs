@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_toolchain::{Toolchain, VERSION};
@@ -51,6 +51,12 @@ impl Checkout {
         self.prepare(Command::new(program))
     }
 
+    /// Builds the release binary, and gives its path.
+    pub(crate) fn binary(&self) -> Result<PathBuf> {
+        run(self.command("cargo").args(["build", "--locked", "--release"]))?;
+        Ok(self.target.join("release/pricetrail"))
+    }
+
     /// The pinned Wasm toolchain, installed if need be.
     pub(crate) fn toolchain(&self) -> Result<Toolchain> {
         Ok(Toolchain::find_or_install(&self.tools.join(format!("rust-{VERSION}")))?)
@@ -86,6 +92,14 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("could not run `{}`", shown(command)))?;
     ensure!(status.success(), "`{}` failed ({status})", shown(command));
     Ok(())
+}
+
+/// Runs a command that must succeed, and gives what it wrote to stdout.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let ended = command.stderr(Stdio::inherit()).output();
+    let ended = ended.with_context(|| format!("could not run `{}`", shown(command)))?;
+    ensure!(ended.status.success(), "`{}` failed ({})", shown(command), ended.status);
+    Ok(String::from_utf8(ended.stdout)?)
 }
 
 /// A command as one would type it.

@@ -1,5 +1,6 @@
 //! Cloud Storage, S3, Azure Blob Storage and BigQuery, emulated on loopback.
 
+use std::env;
 use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 use crate::checkout::{self, Checkout};
-use crate::python;
+use crate::{conda, python};
 
 const HOST: &str = "127.0.0.1";
 const START_WITHIN: Duration = Duration::from_secs(180);
@@ -42,7 +43,7 @@ pub(crate) fn run(checkout: &mut Checkout) -> Result<()> {
 
 /// Installs and starts the emulators, and names them to later commands. They run until xtask ends.
 pub(crate) fn start(checkout: &mut Checkout) -> Result<Vec<String>> {
-    let (python, requirements) = (python_3_13(), "xtask/emulators/requirements.txt");
+    let (python, requirements) = (python_3_13(checkout)?, "xtask/emulators/requirements.txt");
     let bin = python::environment(checkout, "emulators", &python, requirements)?;
     let scratch = checkout.tools.join("emulators-data");
     if scratch.exists() {
@@ -53,10 +54,10 @@ pub(crate) fn start(checkout: &mut Checkout) -> Result<Vec<String>> {
     let cloud_storage = emulators.cloud_storage()?;
     emulators.bigquery(&cloud_storage)?;
     emulators.s3()?;
-    if which::which("npm").is_err() {
-        return Ok(vec!["the Azure emulator needs Node.js 20 or later, with npm".into()]);
-    }
-    emulators.azure()?;
+    let Some(npm) = conda::program(emulators.checkout, "npm", ("nodejs", "22"))? else {
+        return Ok(vec!["the Azure emulator needs Node.js 20 or later, or micromamba".into()]);
+    };
+    emulators.azure(&npm)?;
     Ok(Vec::new())
 }
 
@@ -103,20 +104,25 @@ impl Emulators<'_> {
         self.serve("PRICETRAIL_TEST_S3", &mut command, &port)
     }
 
-    fn azure(&mut self) -> Result<()> {
+    fn azure(&mut self, npm: &Path) -> Result<()> {
+        // npm and the emulator are scripts that look for `node` on PATH.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let folders = npm.parent().map(PathBuf::from).into_iter();
+        let path = env::join_paths(folders.chain(env::split_paths(&inherited)))?;
         let folder = self.checkout.tools.join("azurite");
         let wanted = fs::read(self.checkout.root.join("xtask/emulators/package.json"))?;
         let stamp = folder.join("installed.json");
         if !fs::read(&stamp).is_ok_and(|installed| installed == wanted) {
             fs::create_dir_all(&folder)?;
             fs::write(folder.join("package.json"), &wanted)?;
-            let mut npm = self.checkout.command("npm");
+            let mut npm = self.checkout.command(npm);
             npm.args(["install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]);
-            checkout::run(npm.current_dir(&folder))?;
+            checkout::run(npm.current_dir(&folder).env("PATH", &path))?;
             fs::write(stamp, wanted)?;
         }
         let program = folder.join("node_modules/.bin/azurite-blob");
         let (mut command, port) = (self.checkout.command(program), free_port()?);
+        command.env("PATH", path);
         command.args(["--blobHost", HOST, "--blobPort", &port, "--inMemoryPersistence"]);
         command.args(["--silent", "--disableTelemetry", "--skipApiVersionCheck"]);
         let address = self.serve("PRICETRAIL_TEST_AZURE", &mut command, &port)?;
@@ -161,12 +167,10 @@ impl Emulators<'_> {
     }
 }
 
-/// The BigQuery emulator's Python, as uv takes it. uv does not find pyenv's inactive versions.
-fn python_3_13() -> String {
-    match Command::new("pyenv").args(["prefix", "3.13"]).output() {
-        Ok(found) if found.status.success() => String::from_utf8_lossy(&found.stdout).trim().into(),
-        _ => "3.13".into(),
-    }
+/// The BigQuery emulator's Python, as uv takes it. Without micromamba, uv finds or downloads one.
+fn python_3_13(checkout: &Checkout) -> Result<String> {
+    let folder = conda::install(checkout, ("python", "3.13"))?;
+    Ok(folder.map_or("3.13".into(), |folder| folder.display().to_string()))
 }
 
 fn free_port() -> Result<String> {

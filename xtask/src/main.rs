@@ -6,6 +6,8 @@
 
 mod bench;
 mod checkout;
+mod conda;
+mod dist;
 mod emulators;
 mod guests;
 mod python;
@@ -23,6 +25,8 @@ enum Task {
     Emulators,
     /// Measure Pricetrail beside its Python peers, and print a table.
     Bench(bench::Arguments),
+    /// Build the release archive: the binary, completions, manual pages and docs.
+    Dist,
     /// Build the committed modules in parsers/built from their source.
     Guests,
     /// Install what is needed, then lint and test everything.
@@ -34,6 +38,7 @@ fn main() -> anyhow::Result<()> {
     match task {
         Task::Emulators => emulators::run(&mut checkout),
         Task::Bench(arguments) => bench::run(&checkout, &arguments),
+        Task::Dist => dist::build(&checkout).map(|archive| println!("{}", archive.display())),
         Task::Guests => guests::run(&checkout),
         Task::Test(arguments) => test::run(&mut checkout, &arguments),
     }

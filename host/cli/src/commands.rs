@@ -13,6 +13,7 @@ mod prove;
 mod reparse;
 mod rows;
 mod runs;
+mod shell;
 mod site;
 mod transform;
 mod warc;
@@ -29,6 +30,12 @@ pub(crate) enum Command {
     Demo(demo::Args),
     /// Make a workspace
     Init(init::Args),
+    /// Print a shell's completions
+    #[command(display_order = 1000)]
+    Completions(shell::CompletionsArgs),
+    /// Write the manual pages
+    #[command(display_order = 1001)]
+    Man(shell::ManArgs),
     /// Manage the registry of sites
     #[command(subcommand)]
     Site(site::Command),
@@ -80,6 +87,8 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(app, args).await,
             Self::Init(args) => init::run(app, args),
+            Self::Completions(args) => shell::completions(args),
+            Self::Man(args) => shell::man(args),
             Self::Site(command) => command.run(app).await,
             Self::Run(args) => collect::run(app, args, Stage::All).await,
             Self::Discover(args) => collect::run(app, args, Stage::Discover).await,

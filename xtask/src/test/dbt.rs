@@ -36,7 +36,7 @@ pub(super) fn bigquery(checkout: &mut Checkout) -> Result<Vec<String>> {
     if demo.exists() {
         fs::remove_dir_all(&demo)?;
     }
-    run(checkout.command("cargo").args(["run", "--locked", "--release", "--", "demo"]).arg(&demo))?;
+    run(checkout.command(checkout.binary()?).arg("demo").arg(&demo))?;
     run(check.arg("--emulator").arg(emulator).arg("--archive").arg(demo.join("data/archive")))?;
     Ok(Vec::new())
 }

@@ -8,13 +8,14 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use crate::checkout::{Checkout, run};
+use crate::conda::{self, Package};
 
 /// With the versions that conda-forge is asked for where a program is not on PATH.
-const TERRAFORM: (&str, &str) = ("terraform", "1.15");
-const TFLINT: (&str, &str) = ("tflint", "0.62");
-const ACTIONLINT: (&str, &str) = ("actionlint", "1.7");
-const SHELLCHECK: (&str, &str) = ("shellcheck", "0.11");
-const PROVIDER: (&str, &str) = ("terraform-provider-google", "7.33");
+const TERRAFORM: Package = ("terraform", "1.15");
+const TFLINT: Package = ("tflint", "0.62");
+const ACTIONLINT: Package = ("actionlint", "1.7");
+const SHELLCHECK: Package = ("shellcheck", "0.11");
+const PROVIDER: Package = ("terraform-provider-google", "7.33");
 
 /// Checks the module, and hands the state of its mocked apply to the host's tests.
 pub(super) fn terraform(checkout: &mut Checkout) -> Result<Vec<String>> {
@@ -25,7 +26,7 @@ pub(super) fn terraform(checkout: &mut Checkout) -> Result<Vec<String>> {
     };
     let module = copy_of_the_module(checkout)?;
     // Without a mirror, `init` downloads the provider.
-    let mirror = install(checkout, PROVIDER)?.map(|folder| folder.join("plugins"));
+    let mirror = conda::install(checkout, PROVIDER)?.map(|folder| folder.join("plugins"));
     let in_module = |program: &PathBuf, arguments: &[&str]| -> Command {
         let mut command = checkout.command(program);
         command.args(arguments).current_dir(&module).env("CHECKPOINT_DISABLE", "1");
@@ -89,23 +90,7 @@ fn copy_of_the_module(checkout: &Checkout) -> Result<PathBuf> {
     Ok(copy)
 }
 
-fn program(checkout: &Checkout, package @ (name, _): (&str, &str)) -> Result<Option<PathBuf>> {
-    match which::which(name) {
-        Ok(found) => Ok(Some(found)),
-        Err(_) => Ok(install(checkout, package)?.map(|folder| folder.join("bin").join(name))),
-    }
-}
-
-/// The folder of a package from conda-forge, or `None` without micromamba.
-fn install(checkout: &Checkout, (name, version): (&str, &str)) -> Result<Option<PathBuf>> {
-    let folder = checkout.tools.join(format!("{name}-{version}"));
-    let stamp = folder.join("installed.txt");
-    if !stamp.exists() {
-        let Ok(micromamba) = which::which("micromamba") else { return Ok(None) };
-        let mut create = checkout.command(micromamba);
-        create.args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"]);
-        run(create.arg(&folder).arg(format!("{name}={version}")))?;
-        fs::write(stamp, "")?;
-    }
-    Ok(Some(folder))
+/// The program that has its package's name.
+fn program(checkout: &Checkout, package: Package) -> Result<Option<PathBuf>> {
+    conda::program(checkout, package.0, package)
 }

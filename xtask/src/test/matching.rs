@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::checkout::{Checkout, run};
+use crate::conda;
 
 const NOBODY: u32 = 65_534;
 const MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
@@ -55,17 +56,15 @@ pub(super) fn postgres(checkout: &mut Checkout) -> Result<Vec<String>> {
     if std::env::var_os("PRICETRAIL_TEST_POSTGRES").is_some() {
         return Ok(Vec::new());
     }
-    let Ok(micromamba) = which::which("micromamba") else {
-        let advice =
-            "install micromamba, or set PRICETRAIL_TEST_POSTGRES to a database with pgvector";
-        return Ok(vec![advice.into()]);
-    };
     // PostgreSQL refuses to run as root, and another user may not be able to read the checkout.
     let scratch = tempfile::tempdir()?;
     let (folder, as_root) = (scratch.path(), scratch.path().metadata()?.uid() == 0);
-    let mut create = checkout.command(micromamba);
-    create.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]);
-    run(create.arg(folder.join("programs")).args(["postgresql=18", "pgvector=0.8"]))?;
+    let packages = [("postgresql", "18"), ("pgvector", "0.8")];
+    if !conda::create(checkout, &folder.join("programs"), &packages)? {
+        let advice =
+            "install micromamba, or set PRICETRAIL_TEST_POSTGRES to a database with pgvector";
+        return Ok(vec![advice.into()]);
+    }
     if as_root {
         chown(folder, Some(NOBODY), Some(NOBODY))?;
     }

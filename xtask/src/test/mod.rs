@@ -6,6 +6,7 @@ mod dbt;
 mod deployment;
 mod lint;
 pub(crate) mod matching;
+mod release;
 mod suites;
 
 use std::time::Instant;
@@ -32,6 +33,7 @@ const STEPS: &[(&str, Step)] = &[
     ("dbt-stages", dbt::incremental),
     ("dbt-bigquery", dbt::bigquery),
     ("host-lint", lint::host),
+    ("release", release::archive),
     ("delivery", deployment::delivery),
     ("terraform", deployment::terraform),
     ("emulators", crate::emulators::start),

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use pricetrail_toolchain::FOLDER_VARIABLE;
 
-use crate::checkout::{Checkout, shown};
+use crate::checkout::{Checkout, output, run, shown};
 
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -21,12 +21,20 @@ pub(super) fn host(checkout: &mut Checkout) -> Result<Vec<String>> {
     test(checkout.command("cargo").args(["test", "--release"]))
 }
 
-/// A browser is too large and too tied to the system to install into `.tools`.
-pub(super) fn browser(_: &mut Checkout) -> Result<Vec<String>> {
-    let found = BROWSERS.iter().find_map(|name| which::which(name).ok());
+/// A browser is too tied to the system to install into `.tools`. So it is installed only for root,
+/// as in a container, and anyone else is told how.
+pub(super) fn browser(checkout: &mut Checkout) -> Result<Vec<String>> {
+    let find = || BROWSERS.iter().find_map(|name| which::which(name).ok());
+    let is_root = output(checkout.command("id").arg("-u"))?.trim() == "0";
+    if find().is_none() && is_root && which::which("apt-get").is_ok() {
+        for arguments in [&["update"][..], &["install", "--no-install-recommends", "chromium"]] {
+            let mut apt = checkout.command("apt-get");
+            run(apt.env("DEBIAN_FRONTEND", "noninteractive").arg("-qq").args(arguments))?;
+        }
+    }
     let advice = "the browser tests need Chromium on PATH: `apt-get install chromium`, \
                   `dnf install chromium` or `brew install chromium`";
-    Ok(found.is_none().then(|| advice.to_owned()).into_iter().collect())
+    Ok(find().is_none().then(|| advice.to_owned()).into_iter().collect())
 }
 
 /// Installs the checker that exported WARC files must pass.
