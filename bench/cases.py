@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
+import commands
 from measure import CORES, Cost, per_page, run
 from peers import SELECTORS
 from setting import HERE, Setting, captures
@@ -123,6 +124,14 @@ def sites(setting: Setting) -> Iterator[Row]:
     yield Row(f"`run` of {SITES:,} sites", f"{cost.peak_mb:.0f} MB")
 
 
+def everyday(setting: Setting) -> Iterator[Row]:
+    usual = setting.count // FETCHED_SHARE
+    sizes = [list(commands.costs(setting, pages)) for pages in (usual, 10 * usual)]
+    for (name, small), (_, large) in zip(*sizes, strict=True):
+        shown = (f"{c.cpu_ms:,.0f} ms, {c.peak_mb:.0f} MB" for c in (small, large))
+        yield Row(f"`{name}`, {usual:,} and {10 * usual:,} pages", "; ".join(shown))
+
+
 CASES: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "extract": extract,
     "auto": auto,
@@ -130,4 +139,5 @@ CASES: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "replay": replay,
     "run": collect,
     "sites": sites,
+    "commands": everyday,
 }

@@ -9,7 +9,7 @@ use crate::python;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Run only these: extract, auto, latency, replay, run, sites.
+    /// Run only these: extract, auto, latency, replay, run, sites, commands.
     #[arg(value_name = "CASE")]
     cases: Vec<String>,
     /// Use only the real pages of PRICETRAIL_CORPUS, or only the small generated ones.
