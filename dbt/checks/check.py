@@ -2,7 +2,8 @@
 
 models       The unit tests and data tests pass, and every model and column is documented.
              A view that is published in slices keeps its rows and their order.
-incremental  Manifests that arrive in stages give the same tables as a full refresh.
+             The price index recovers the moves planted in a simulated market.
+incremental  Batches that arrive in stages give the same tables as a full refresh.
 bigquery     The same on a BigQuery emulator, whose tables must equal DuckDB's.
 """
 
@@ -23,10 +24,13 @@ from typing import Any
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 
 from generate import columns, generate
+from market import index_faults, market, plan
 from transform import DbtError, bigquery_client, connect, dbt, download, export, slices
 
 # The shortest memory allowed, so that twelve weeks reach past it.
 VARS = ("--vars", "{memory_days: 37}")
+# These say what a run has to do, and so differ from run to run.
+DUE = ("int_due_sites", "int_market_changes", "int_market_due_sites")
 
 
 def use_duckdb(name: str, archive: Path) -> Any:
@@ -74,7 +78,7 @@ def check_models(archive: Path) -> list[str]:
         for column in database.sql(f"from {relations[name]}").columns:
             lacks[f"a description of {column}"] = column not in described
         faults += [f"{name} lacks {what}" for what, lacking in lacks.items() if lacking]
-    return faults + check_slices(database)
+    return faults + check_slices(database) + index_faults(plan(), database)
 
 
 def check_slices(database: Any) -> list[str]:
@@ -88,16 +92,20 @@ def check_slices(database: Any) -> list[str]:
 
 
 def stages(archive: Path, copy: Path) -> Iterator[None]:
-    """Copies the archive in three stages, in the order that each site committed its manifests."""
-    shutil.copytree(archive / "ledgers", copy / "ledgers")
+    """Copies the archive in three stages, in the order that its batches were committed."""
     for share in (0.6, 0.85, 1.0):
+        batches = []
+        for ledger in (archive / "ledgers").iterdir():
+            files = sorted(ledger.iterdir())
+            batches += files[: max(1, int(len(files) * share))]
         for site in (archive / "rows/manifests").iterdir():
             names = sorted(path.name for path in site.glob("*/*.parquet"))
             for name in names[: round(len(names) * share)]:
-                for batch in archive.glob(f"rows/*/{site.name}/*/{name}"):
-                    target = copy / batch.relative_to(archive)
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(batch, target)
+                batches += archive.glob(f"rows/*/{site.name}/*/{name}")
+        for batch in batches:
+            target = copy / batch.relative_to(archive)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(batch, target)
         yield
 
 
@@ -122,7 +130,7 @@ def differences(archive: Path, built: Any, approximate: bool = False) -> list[st
         got = comparable(built.sql(f"from marts.{name}"), approximate)
         if not wanted and name != "stg_follow_ups":
             faults.append(f"{name} is empty, so nothing was compared")
-        elif wanted != got and name != "int_due_sites":
+        elif wanted != got and name not in DUE:
             examples = list(set(wanted) ^ set(got))[:4]
             faults.append(
                 f"{name} has {len(got)} rows for {len(wanted)}, and differs in {examples}"
@@ -141,8 +149,8 @@ def check_incremental(archive: Path) -> list[str]:
         run()
     faults = differences(archive, database)
     use_duckdb("incremental", staged)
-    run("--select", "+int_due_sites")
-    due = database.sql("select site from marts.int_due_sites").fetchall()
+    run("--select", "+int_market_due_sites")
+    due = database.sql("select site from marts.int_market_due_sites").fetchall()
     return faults + [f"{site} is still due with nothing new" for (site,) in due]
 
 
@@ -242,6 +250,7 @@ def main() -> None:
         if options.archive:
             shutil.copytree(options.archive / "rows", archive / "rows")
         generate(archive, sites=2, periods=12, pages=10)
+        market(archive, plan())
         os.chdir(folder)
         os.environ.update(
             DBT_TARGET_PATH=f"{folder}/target", DBT_LOG_PATH=f"{folder}/logs"

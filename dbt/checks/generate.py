@@ -35,7 +35,7 @@ select
     date '2027-01-25' + ((manifest - 1) * days)::int + interval 7 hour as committed_at,
     site || '.' || if(kind = 'acceptance', turn + 1, manifest) as run_id,
     if(turn >= 9 or kind = 'correction', 'v2', 'v1') as release,
-    'DE' as country,
+    'AT' as country,
     'EUR' as currency,
     false as imported
 from plan, range($sites) s(shop)
@@ -126,12 +126,8 @@ TABLES = {
     """,
 }
 
-# The tables that belong to no site. Ten products are matched, and a person later rejects one.
+# The tables that belong to no site. Ten styles of market.py are matched, and one is then rejected.
 LEDGERS = {
-    "catalogue": """
-        select 1 as sequence, 'p' || n as product_id, 'p' || n as product_key, 'DE' as country
-        from range(10) t(n)
-    """,
     "match_offers": f"""
         select distinct 1 as sequence, offer_id, site, site || '.' || page as offer_key
         from ({TABLES["observations"]}) where days = 1 and page < 10
@@ -143,7 +139,7 @@ LEDGERS = {
         from pages, (values (1, 'accepted', 'rule'), (2, 'rejected', 'person')) t(sequence, status, tier)
         where days = 1 and page < if(sequence = 1, 10, 1)
     """,
-    "match_precision": "select 1 as sequence, 'DE' as country, 'too_few_labels' as outcome",
+    "match_precision": "select 1 as sequence, 'AT' as country, 'too_few_labels' as outcome",
 }
 
 
@@ -159,38 +155,61 @@ def columns() -> dict[str, dict[str, str]]:
     }
 
 
-def generate(archive: Path, sites: int, periods: int, pages: int) -> int:
-    """Writes the batches, and gives the number of observations."""
-    database: Any = duckdb.connect()
+def open_database() -> Any:
+    database = duckdb.connect()
     database.execute("set timezone = 'UTC'; set enable_progress_bar = false")
-    database.execute(COMMITS, {"sites": sites, "periods": periods})
-    database.execute(PAGES, {"pages": pages})
+    return database
+
+
+def write(
+    database: Any,
+    archive: Path,
+    tables: dict[str, str],
+    ledgers: dict[str, str],
+    name: str,
+) -> int:
+    """Writes each query's rows as its table's batches, and gives the number of observations.
+
+    A column that a query lacks is empty. A ledger's files begin with `name`.
+    """
     (archive / "rows").mkdir(parents=True, exist_ok=True)
     schema, observations = columns(), 0
-    for table, query in (TABLES | LEDGERS).items():
+    for table, query in (tables | ledgers).items():
         made = database.sql(query).columns
         cells = ", ".join(
-            f'"{name}"::{kind} as "{name}"'
-            if name in made
-            else f'null::{kind} as "{name}"'
-            for name, kind in schema[table].items()
+            f'"{column}"::{kind} as "{column}"'
+            if column in made
+            else f'null::{kind} as "{column}"'
+            for column, kind in schema[table].items()
         )
-        if table in LEDGERS:
-            folder = archive / "ledgers" / table
-            folder.mkdir(parents=True, exist_ok=True)
-            batch = database.sql(f"select {cells} from ({query})")
-            batch.write_parquet(str(folder / "generated.parquet"))
-            continue
-        for manifest in range(1, periods + 3):
+        database.execute(
+            f"create or replace table batches as select {cells} from ({query})"
+        )
+        key = "sequence" if table in ledgers else "manifest"
+        for (number,) in database.sql(f"select distinct {key} from batches").fetchall():
+            batch = f"from batches where {key} = {number}"
+            if table in ledgers:
+                folder = archive / "ledgers" / table
+                folder.mkdir(parents=True, exist_ok=True)
+                database.sql(batch).write_parquet(f"{folder}/{name}{number:03}.parquet")
+                continue
             (count,) = database.execute(
-                f"""copy (select {cells} from ({query}) where manifest = {manifest}) to ? (
+                f"""copy ({batch}) to ? (
                     format parquet, compression zstd, partition_by (site, period),
-                    write_partition_columns, overwrite_or_ignore, filename_pattern '{{i}}{manifest:09}'
+                    write_partition_columns, overwrite_or_ignore, filename_pattern '{{i}}{number:09}'
                 )""",
                 [str(archive / "rows" / table)],
             ).fetchone()
             observations += count if table == "observations" else 0
     return observations
+
+
+def generate(archive: Path, sites: int, periods: int, pages: int) -> int:
+    """Writes the batches, and gives the number of observations."""
+    database = open_database()
+    database.execute(COMMITS, {"sites": sites, "periods": periods})
+    database.execute(PAGES, {"pages": pages})
+    return write(database, archive, TABLES, LEDGERS, "generated")
 
 
 if __name__ == "__main__":

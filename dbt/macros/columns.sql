@@ -10,8 +10,10 @@
 
 {# Whether a row is recent enough for the dash_* views. `sites` is an alias of dim_sites. #}
 {% macro presented(table, sites='sites') -%}
-    {{ table }}.period_start > {{ pricetrail.add_days(sites ~ '.last_period_start', -(env_var('PRICETRAIL_DASH_DAYS', '1827') | int)) }}
+    {{ table }}.period_start > {{ pricetrail.add_days(sites ~ '.last_period_start', -pricetrail.presented_days()) }}
 {%- endmacro %}
+
+{% macro presented_days() %}{{ return(env_var('PRICETRAIL_DASH_DAYS', '1827') | int) }}{% endmacro %}
 
 {# What an offer is, as against what it costs. #}
 {% macro description(table) -%}

@@ -56,6 +56,20 @@
     {%- endif -%}
 {%- endmacro %}
 
+{% macro as_float(value) -%}
+    cast({{ value }} as {{ 'float64' if pricetrail.on_bigquery() else 'double' }})
+{%- endmacro %}
+
+{# A converted amount, to four places. #}
+{% macro as_money(value) -%}
+    cast(round({{ value }}, 4) as {{ 'numeric' if pricetrail.on_bigquery() else 'decimal(38, 9)' }})
+{%- endmacro %}
+
+{# After `*`, the columns to leave out. #}
+{% macro without(columns) -%}
+    {{ 'except' if pricetrail.on_bigquery() else 'exclude' }} ({{ columns }})
+{%- endmacro %}
+
 {# For a large CTE that is read twice. DuckDB would otherwise keep a copy of it. #}
 {% macro inlined() %}{{ '' if pricetrail.on_bigquery() else 'not materialized ' }}{% endmacro %}
 

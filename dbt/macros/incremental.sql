@@ -7,12 +7,12 @@
 #}
 
 {# Configures a model that has `site` and `period_start`, and filters its input with `due`. #}
-{% macro incremental_by_period(grain='period') %}
+{% macro incremental_by_period(grain='period', sites='int_due_sites') %}
     {% do config(
         materialized='incremental',
         on_schema_change='fail',
         tags=['by_period'],
-        pre_hook="{{ pricetrail.delete_due_rows('" ~ grain ~ "') }}"
+        pre_hook="{{ pricetrail.delete_from(pricetrail.due('built', grain='" ~ grain ~ "', sites='" ~ sites ~ "')) }}"
     ) %}
     {% if pricetrail.on_bigquery() %}
         {% do config(partition_by={'field': 'period_start', 'data_type': 'date'}, cluster_by=['site']) %}
@@ -23,21 +23,21 @@
     The condition for the rows to build. `remember` adds the earlier days that they are compared
     with. It is made of literals, since BigQuery prunes partitions by nothing else.
 #}
-{% macro due(table=none, remember=false, grain='period') %}
+{% macro due(table=none, remember=false, grain='period', sites='int_due_sites') %}
     {%- if model.resource_type == 'unit_test' or not is_incremental() %}{{ return('1 = 1') }}{% endif -%}
     {%- set prefix = table ~ '.' if table else '' -%}
     {%- set start = {'period': 'due_from', 'week': pricetrail.week_start('due_from'), 'month': pricetrail.month_start('due_from')}[grain] -%}
     {%- set query -%}
         select {{ pricetrail.add_days(start, -pricetrail.memory_days() if remember else 0) }} as since, site
-        from {{ graph.nodes['model.pricetrail.int_due_sites'].relation_name }}
+        from {{ graph.nodes['model.pricetrail.' ~ sites].relation_name }}
     {%- endset -%}
-    {%- set sites = {} -%}
+    {%- set starts = {} -%}
     {%- for since, site in run_query(query) -%}
-        {%- do sites.setdefault(since.strftime('%Y-%m-%d'), []).append(pricetrail.quoted(site)) -%}
+        {%- do starts.setdefault(since.strftime('%Y-%m-%d'), []).append(pricetrail.quoted(site)) -%}
     {%- endfor -%}
-    {%- if not sites %}{{ return('1 = 0') }}{% endif -%}
-    ({{ prefix }}period_start >= date '{{ sites | min }}' and (
-        {%- for since, names in sites | dictsort -%}
+    {%- if not starts %}{{ return('1 = 0') }}{% endif -%}
+    ({{ prefix }}period_start >= date '{{ starts | min }}' and (
+        {%- for since, names in starts | dictsort -%}
             ({{ prefix }}period_start >= date '{{ since }}' and {{ prefix }}site in ({{ names | join(', ') }}))
             {{- ' or ' if not loop.last -}}
         {%- endfor -%}
@@ -77,20 +77,25 @@
     {{ earlier }} >= {{ pricetrail.add_days(later, -pricetrail.memory_days()) }}
 {%- endmacro %}
 
-{% macro delete_due_rows(grain) %}
+{# Deletes the rows of an incremental model that meet a condition on the alias `built`. #}
+{% macro delete_from(condition) %}
     {% if is_incremental() and pricetrail.on_bigquery() %}
         {# The same as the DELETE below, in a form that the emulator runs too. #}
         merge into {{ this }} as built using (select 1 as one) as other on false
-        when not matched by source and {{ pricetrail.due('built', grain=grain) }} then delete
+        when not matched by source and {{ condition }} then delete
     {% elif is_incremental() %}
-        delete from {{ this }} where {{ pricetrail.due(grain=grain) }}
+        delete from {{ this }} as built where {{ condition }}
     {% endif %}
+{% endmacro %}
+
+{% macro ledger(name) %}
+    {{- return((graph.sources.values() | selectattr('name', 'eq', name) | first).relation_name if execute else name) -}}
 {% endmacro %}
 
 {% macro create_ledger() %}
     {% if execute %}
-        {% set ledger = graph.sources['source.pricetrail.ledger.built_periods'] %}
-        create table if not exists {{ ledger.relation_name }} (site string, period string, period_start date, revision string)
+        create table if not exists {{ pricetrail.ledger('built_periods') }} (site string, period string, period_start date, revision string);
+        create table if not exists {{ pricetrail.ledger('built_market') }} (input string, site string, since date, revision string)
     {% endif %}
 {% endmacro %}
 
@@ -102,7 +107,9 @@
             {% do left.append(node) if node.unique_id not in built %}
         {% endfor %}
         {% if not left and 'model.pricetrail.int_due_sites' in built %}
-            create or replace table {{ graph.sources['source.pricetrail.ledger.built_periods'].relation_name }} as
+            create or replace table {{ pricetrail.ledger('built_market') }} as
+            select * from {{ graph.nodes['model.pricetrail.int_market_inputs'].relation_name }};
+            create or replace table {{ pricetrail.ledger('built_periods') }} as
             {# `--empty` builds no rows, and leaves this table empty too. #}
             select site, period, period_start, revision
             from {{ graph.nodes['model.pricetrail.int_periods'].relation_name }}

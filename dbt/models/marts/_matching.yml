@@ -17,11 +17,12 @@ models:
 
 unit_tests:
   - name: a_person_wins_and_otherwise_the_latest_decision
-    model: fct_matches
+    model: int_matches
     description: >-
       Of k1 to k6: a withdrawal; a person's no before a run's yes; a person's other product; two
       comparable products; a product that left the catalogue; and a plain match of two sizes.
     given:
+      - { input: "ref('fct_own_prices')", rows: [] }
       - input: ref('stg_match_decisions')
         format: csv
         rows: |
@@ -58,9 +59,10 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        offer_id,product_key,tier
-        o3,a,person
-        o4,a,person
-        o4,b,person
-        o6,b,rule
-        o7,b,rule
+        offer_id,product_key,tier,is_listed
+        o3,a,person,true
+        o4,a,person,true
+        o4,b,person,true
+        o5,gone,rule,false
+        o6,b,rule,true
+        o7,b,rule,true

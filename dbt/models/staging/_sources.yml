@@ -254,3 +254,44 @@ sources:
           - { name: precision_low, data_type: numeric, description: "The low end of its 95% Wilson interval." }
           - { name: precision_high, data_type: numeric, description: "The high end." }
           - { name: model_version, data_type: string, description: "The scorer and the models that were measured." }
+      - name: rates
+        description: "One rate of exchange from one day on. Of two rows for the same day and currencies, the higher sequence counts."
+        config: { meta: { files: "ledgers/rates/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: source, data_type: string, description: "The name of the imported file." }
+          - { name: rate_date, data_type: date, description: "The first day on which it holds." }
+          - { name: rate_until, data_type: date, description: "The last day on which it holds, unless a later rate comes first." }
+          - { name: from_currency, data_type: string, description: "The ISO 4217 code of the currency that is converted." }
+          - { name: to_currency, data_type: string, description: "That of the currency that it is converted to." }
+          - { name: rate, data_type: numeric, description: "What one unit of from_currency is worth in to_currency." }
+      - name: vendor_prices
+        description: "One competitor's price as a vendor reports it. No capture proves it. A vendor's latest batch for a day, competitor and country replaces the earlier ones."
+        config: { meta: { files: "ledgers/vendor_prices/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: vendor, data_type: string, description: "The vendor, as its file in feeds/ is named." }
+          - { name: source, data_type: string, description: "The name of the imported file." }
+          - { name: line, data_type: int64, description: "The row's line in that file." }
+          - { name: price_date, data_type: date, description: "The day that the price is of." }
+          - { name: competitor, data_type: string, description: "The competitor, as the vendor names it." }
+          - { name: site, data_type: string, description: "The competitor's site, if the registry has it." }
+          - { name: country, data_type: string, description: "The country." }
+          - { name: product_id, data_type: string, description: "Our own id of the product." }
+          - { name: gtin, data_type: string, description: "The barcode number." }
+          - { name: price, data_type: numeric, description: "The price." }
+          - { name: currency, data_type: string, description: "The ISO 4217 code of its currency." }
+          - { name: in_stock, data_type: boolean, description: "Whether the vendor says that it is in stock." }
+      - name: price_alerts
+        description: "What one run of alerts did with one alert. It is written before the digest is posted."
+        config: { meta: { files: "ledgers/price_alerts/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: alert_id, data_type: string, description: "The alert, as in dash_alerts. The row that marks the first run has none." }
+          - { name: fate, data_type: string, description: "posted, skipped, or returned if the webhook refused its digest. Only a returned alert is posted again." }

@@ -2,7 +2,8 @@
 //!
 //! A [`Sheet`] is the table found in a file: the caller says what a header looks like, and that
 //! settles the separator, the worksheet and where the table starts. Its [`Row`]s hold text, so
-//! leading zeros survive, and [`Numbers`] reads a column's numbers. [`write`] makes a file.
+//! leading zeros survive, and [`Numbers`] and [`Dates`] read a column's values. [`write`] makes a
+//! file.
 //!
 //! ```
 //! use pricetrail_sheet::{Numbers, ReadOptions, Sheet, Wanted};
@@ -16,6 +17,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod date;
 mod delimited;
 mod formula;
 mod number;
@@ -26,6 +28,7 @@ mod write;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub use crate::date::{DateOrder, Dates};
 pub use crate::number::{DecimalMark, NumberError, Numbers};
 pub use crate::sheet::{ReadOptions, Row, Sheet, Wanted};
 pub use crate::write::{Cell, Format, write};

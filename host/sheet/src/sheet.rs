@@ -5,7 +5,7 @@ use std::fmt::Display;
 use pricetrail_model::UsageError;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{DecimalMark, delimited, squash, workbook};
+use crate::{DateOrder, DecimalMark, delimited, squash, workbook};
 
 /// The largest file, and the most text that a workbook may unpack to.
 pub(crate) const MAX_BYTES: usize = 1 << 30;
@@ -21,6 +21,8 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// Settles `1.234` where no other number does.
     pub decimal: Option<DecimalMark>,
+    /// Settles `03/04/2027` where no other date does.
+    pub dates: Option<DateOrder>,
     /// The worksheet, where several have the header.
     pub worksheet: Option<String>,
 }
@@ -52,6 +54,7 @@ pub struct Sheet {
     name: String,
     header: Vec<String>,
     pub(crate) decimal: Option<DecimalMark>,
+    pub(crate) dates: Option<DateOrder>,
     /// Every cell's text, back to back: millions of small strings would take several times as much.
     text: String,
     /// Where each cell ends in `text`, and whether a workbook stored it as a number.
@@ -69,8 +72,7 @@ impl Sheet {
         options: &ReadOptions,
         required: &[Wanted<'_>],
     ) -> Result<Self, UsageError> {
-        let mut finder =
-            Finder { name, required, decimal: options.decimal, nearest: None, titles: 0 };
+        let mut finder = Finder { name, required, options, nearest: None, titles: 0 };
         let refuse = |why: &str| Err(UsageError::new(format!("{name} {why}")));
         let found = match bytes {
             _ if bytes.len() > MAX_BYTES => return refuse("is over the limit of 1 GiB"),
@@ -178,7 +180,7 @@ impl<'a> Row<'a> {
 pub(crate) struct Finder<'a> {
     pub(crate) name: &'a str,
     required: &'a [Wanted<'a>],
-    decimal: Option<DecimalMark>,
+    options: &'a ReadOptions,
     nearest: Option<((usize, usize), Vec<String>)>,
     titles: usize,
 }
@@ -200,9 +202,9 @@ impl Finder<'_> {
         let found = self.required.iter().filter(|wanted| wanted.find(&header).is_some()).count();
         let filled = header.iter().filter(|title| !title.is_empty()).count();
         if found == self.required.len() && filled > 0 {
-            let (name, decimal) = (self.name.to_owned(), self.decimal);
+            let (name, &ReadOptions { decimal, dates, .. }) = (self.name.to_owned(), self.options);
             let (text, cells, rows) = Default::default();
-            return Some(Sheet { name, header, decimal, text, cells, rows });
+            return Some(Sheet { name, header, decimal, dates, text, cells, rows });
         }
         if filled > 0 {
             self.titles += 1;

@@ -3,7 +3,8 @@
 #![allow(clippy::unwrap_used, reason = "a test")]
 
 use pricetrail_sheet::{
-    Cell, DecimalMark, Format, NumberError, Numbers, ReadOptions, Sheet, Wanted, write,
+    Cell, DateOrder, Dates, DecimalMark, Format, NumberError, Numbers, ReadOptions, Sheet, Wanted,
+    write,
 };
 
 const COLUMNS: [Wanted<'_>; 2] =
@@ -108,4 +109,53 @@ fn written_text_is_no_formula_and_comes_back() {
     for format in [Format::Csv, Format::Xlsx] {
         assert_eq!(read(file(format)).unwrap(), ["007==1+1", "-2.5=@a;-b"]);
     }
+}
+
+fn dates(cells: &[&str], dates: Option<DateOrder>) -> Result<Vec<String>, String> {
+    let file = format!("id;name\n1;{}", cells.join("\n1;"));
+    let options = ReadOptions { dates, ..Default::default() };
+    let sheet = Sheet::read("f", file.as_bytes(), &options, &COLUMNS).unwrap();
+    let dates = Dates::of(&sheet, &[1]);
+    let read = |row| dates.read(row, 1).map_err(|error| error.to_string());
+    sheet.rows().map(|row| Ok(read(row)?.unwrap().to_string())).collect()
+}
+
+#[test]
+fn every_way_to_write_a_day_reads_alike() {
+    for text in [
+        "2027-04-03",
+        "2027-4-3",
+        "2027/04/03",
+        "2027. 04. 03.",
+        "20270403",
+        "2027-04-03T23:30:00+02:00",
+        "2027-04-03 00:00:00",
+        "03.04.2027",
+        "3.4.27 6:15",
+        "03-Apr-27",
+        "3 avril 2027",
+        "Sa., 3. Apr. 2027",
+        "APRIL 3rd, 2027",
+        "Saturday, April 3, 2027 6:15 PM",
+        "46480",
+        "46480,25",
+    ] {
+        assert_eq!(dates(&[text], None).unwrap(), ["2027-04-03"], "{text}");
+    }
+    for text in ["2027-02-30", "13/13/2027", "3 Apr", "3 jui 2027", "2027-04", "12", "####"] {
+        assert!(dates(&[text], None).unwrap_err().contains("is not a date"), "{text}");
+    }
+}
+
+#[test]
+fn day_and_month_are_never_guessed() {
+    assert_eq!(dates(&["03/04/2027", "13/04/2027"], None).unwrap()[0], "2027-04-03");
+    assert_eq!(dates(&["3/4/27", "4/13/27"], None).unwrap()[0], "2027-03-04");
+    assert_eq!(dates(&["03/04/2027"], Some(DateOrder::MonthFirst)).unwrap(), ["2027-03-04"]);
+    for cells in [&["03/04/2027"][..], &["03/04/2027", "13/04/2027", "04/13/2027"]] {
+        let error = dates(cells, None).unwrap_err();
+        assert!(error.contains("line 2") && error.contains("--dates day-first"), "{error}");
+    }
+    let against = dates(&["13/04/2027"], Some(DateOrder::MonthFirst));
+    assert!(against.unwrap_err().contains("the other way round"));
 }

@@ -6,6 +6,7 @@
 //! [`WorkspaceLedger`] reads and appends to one of them.
 
 mod batch;
+pub mod market_tables;
 mod rows;
 mod schema;
 pub mod tables;

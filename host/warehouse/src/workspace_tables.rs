@@ -1,12 +1,20 @@
 //! The tables that belong to no site.
 
 use crate::Kind::{Amount, Date, Integer, Json, Text, Timestamp};
+use crate::market_tables::{PRICE_ALERTS, RATES, VENDOR_PRICES};
 use crate::tables::{optional, required};
 use crate::{Column, Scope, Table};
 
 /// Every table whose scope is the workspace.
-pub static WORKSPACE_TABLES: [&Table; 4] =
-    [&CATALOGUE, &MATCH_OFFERS, &MATCH_DECISIONS, &MATCH_PRECISION];
+pub static WORKSPACE_TABLES: [&Table; 7] = [
+    &CATALOGUE,
+    &MATCH_OFFERS,
+    &MATCH_DECISIONS,
+    &MATCH_PRECISION,
+    &RATES,
+    &VENDOR_PRICES,
+    &PRICE_ALERTS,
+];
 
 #[rustfmt::skip]
 pub(crate) const COMMON: [Column; 3] = [

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use pricetrail_catalogue::{Catalogue, Product, Snapshot, Snapshots};
 use pricetrail_ledger::Services;
 use pricetrail_model::{Cadence, Period, UsageError};
-use pricetrail_sheet::{DecimalMark, ReadOptions};
+use pricetrail_sheet::{DateOrder, DecimalMark, ReadOptions};
 use pricetrail_store::WorkStore;
 
 use crate::output::{self, count, or_blank, printable};
@@ -39,6 +39,9 @@ pub(crate) struct SheetArgs {
     /// The decimal mark, where no number shows it
     #[arg(long, value_name = "point|comma")]
     decimal: Option<DecimalMark>,
+    /// The order of 03/04/2027, where no date shows it
+    #[arg(long, value_name = "day-first|month-first")]
+    dates: Option<DateOrder>,
     /// The worksheet, where several have the columns
     #[arg(long, value_name = "NAME")]
     worksheet: Option<String>,
@@ -49,7 +52,7 @@ impl SheetArgs {
     pub(crate) async fn read<T>(
         &self,
         location: &str,
-        read: fn(&str, &[u8], &ReadOptions) -> Result<T, UsageError>,
+        read: impl FnOnce(&str, &[u8], &ReadOptions) -> Result<T, UsageError>,
     ) -> Result<T> {
         let unreadable = |why: String| UsageError::new(format!("cannot read {location}: {why}"));
         let bytes = match location.rsplit_once('/').filter(|_| location.contains("://")) {
@@ -59,10 +62,11 @@ impl SheetArgs {
             }
             None => std::fs::read(location).map_err(|error| unreadable(error.to_string()))?.into(),
         };
-        let Self { encoding, decimal, worksheet } = self;
+        let Self { encoding, decimal, dates, worksheet } = self;
         let options = ReadOptions {
             encoding: encoding.clone(),
             decimal: *decimal,
+            dates: *dates,
             worksheet: worksheet.clone(),
         };
         Ok(read(location, &bytes, &options)?)

@@ -1,0 +1,104 @@
+{#
+    The market's models also depend on matches, catalogue snapshots and rates, any of which can
+    arrive late. `int_market_inputs` lists these with the first day that each bears on, and is
+    compared with a ledger of its own, so that they never make the archive's models due.
+#}
+
+{# As `incremental_by_period`, for a model that filters its input with `market_due`. #}
+{% macro incremental_by_market() %}
+    {% do pricetrail.incremental_by_period(sites='int_market_due_sites') %}
+{% endmacro %}
+
+{% macro market_due(table=none, remember=false) %}
+    {{- return(pricetrail.due(table, remember, sites='int_market_due_sites')) -}}
+{% endmacro %}
+
+{# A difference is written into the ledger at once, so that it stays due even if it is then undone. #}
+{% macro keep_changes_due() %}
+    insert into {{ pricetrail.ledger('built_market') }} (input, site, since, revision)
+    select input, site, since, 'due' from {{ this }}
+{% endmacro %}
+
+{#
+    The first day of the snapshots that `int_own_changes` lacks, as a literal. Snapshots come in the
+    order of their days. Each leaves a row there, so one with no change is not read twice.
+#}
+{% macro snapshots_due_from() %}
+    {%- set day = '1970-01-01' -%}
+    {%- if model.resource_type != 'unit_test' and is_incremental() -%}
+        {%- set query -%}
+            select min(snapshot_date) from {{ graph.nodes['model.pricetrail.int_snapshots'].relation_name }}
+            where sequence > {{ pricetrail.last_sequence(this) }}
+        {%- endset -%}
+        {%- set day = run_query(query)[0][0] or '9999-12-31' -%}
+    {%- endif -%}
+    date '{{ day }}'
+{%- endmacro %}
+
+{# The sequence of the snapshot before those, as a literal, so that no older one is read. #}
+{% macro snapshot_before_due() %}
+    {%- if model.resource_type == 'unit_test' or not is_incremental() %}{{ return(0) }}{% endif -%}
+    {%- set snapshots = graph.nodes['model.pricetrail.int_snapshots'].relation_name -%}
+    {{- return(pricetrail.last_sequence(snapshots, 'snapshot_date < ' ~ pricetrail.snapshots_due_from())) -}}
+{% endmacro %}
+
+{# The last batch that an incremental model has taken in, as a literal. #}
+{% macro last_sequence(relation, condition='1 = 1') %}
+    {%- if model.resource_type == 'unit_test' or not is_incremental() %}{{ return(0) }}{% endif -%}
+    {{- return((run_query('select max(sequence) from ' ~ relation ~ ' where ' ~ condition)[0][0] or 0) | int) -}}
+{% endmacro %}
+
+{# A size that the site does not say is in stock is not taken to be. #}
+{% macro in_stock(table) -%}
+    {{ table }}.availability in ('in_stock', 'limited')
+{%- endmacro %}
+
+{#
+    A natural logarithm in billionths. Sums of whole numbers do not depend on their order, so an
+    incremental build equals a full one, and a price that comes back cancels exactly.
+#}
+{% macro logarithm(value) -%}
+    {{ pricetrail.whole('ln(' ~ pricetrail.as_float(value) ~ ') * 1e9') }}
+{%- endmacro %}
+
+{# Such a logarithm as a percentage. #}
+{% macro percent(logarithm) -%}
+    round(100 * exp(({{ logarithm }}) / 1e9), 3)
+{%- endmacro %}
+
+{% macro whole(value) -%}
+    cast(round({{ value }}) as bigint)
+{%- endmacro %}
+
+{# DuckDB widens a sum to a type that Parquet lacks. #}
+{% macro total(value) -%}
+    cast(coalesce(sum({{ value }}), 0) as bigint)
+{%- endmacro %}
+
+{# The slices of a country, as a table with the column `dimension`. #}
+{% macro dimensions() -%}
+    {%- for dimension in ['country', 'category', 'brand', 'competitor'] -%}
+        select '{{ dimension }}' as dimension{{ ' union all ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+{# The slice of `dimensions.dimension` that a row of `table` is in. #}
+{% macro member(table) -%}
+    case dimensions.dimension
+        when 'country' then {{ table }}.country
+        when 'category' then {{ table }}.category
+        when 'brand' then {{ table }}.brand
+        else {{ table }}.site
+    end
+{%- endmacro %}
+
+{% macro same_slice(one, other) -%}
+    {{ one }}.country = {{ other }}.country and {{ one }}.dimension = {{ other }}.dimension and {{ one }}.member = {{ other }}.member
+{%- endmacro %}
+
+{# The running sum of a slice's mean moves, over a table called `days`. #}
+{% macro chained(move, count) -%}
+    cast(sum(coalesce({{ pricetrail.whole('(' ~ move ~ ') / nullif(' ~ count ~ ', 0)') }}, 0)) over (
+        partition by days.country, days.dimension, days.member order by days.price_date
+    ) as bigint)
+{%- endmacro %}

@@ -1,0 +1,39 @@
+{{ config(tags=['by_period']) }}
+
+select
+    'catalogue' as input,
+    '' as site,
+    snapshot_date as since,
+    cast(sequence as string) as revision
+from {{ ref('int_snapshots') }}
+
+union all
+
+select distinct
+    'rates' as input,
+    '' as site,
+    rate_date as since,
+    cast(sequence as string) as revision
+from {{ ref('stg_rates') }}
+
+union all
+
+select
+    'market' as input,
+    site,
+    date '1970-01-01' as since,
+    concat(
+        coalesce(country, ''), ' ', coalesce(country_currency, ''), ' ', coalesce(sole_currency, '')
+    ) as revision
+from {{ ref('int_markets') }}
+
+union all
+
+select
+    'match' as input,
+    offers.site,
+    offers.first_period_start as since,
+    concat(matches.offer_id, matches.offer_key, ' ', matches.kind, ' ', matches.product_key)
+        as revision
+from {{ ref('int_matches') }} as matches
+inner join {{ ref('dim_offers') }} as offers on matches.offer_id = offers.offer_id

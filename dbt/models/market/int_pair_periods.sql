@@ -1,0 +1,119 @@
+{{ incremental_by_market() }}
+-- depends_on: {{ ref('int_market_due_sites') }}
+
+with sizes as {{ inlined() }}(
+    select
+        offers.site,
+        offers.period,
+        offers.period_start,
+        offers.offer_id,
+        offers.history_id,
+        offers.regular_price,
+        offers.availability,
+        {{ terms('offers') }},
+        {{ evidence('offers') }},
+        matches.product_key,
+        matches.offer_key,
+        matches.kind,
+        if(offers.price > 0, offers.price, null) as price,
+        coalesce({{ in_stock('offers') }} and offers.price > 0, false) as is_on_sale
+    from {{ ref('fct_competitor__prices') }} as offers
+    inner join {{ ref('int_matches') }} as matches on offers.offer_id = matches.offer_id
+    where {{ market_due('offers', remember=true) }}
+),
+
+-- Size against size, so that the cheapest one selling out is no rise.
+earlier as (
+    select
+        sizes.site,
+        sizes.period,
+        sizes.period_start,
+        sizes.product_key,
+        sizes.offer_key,
+        {{ terms('sizes') }},
+        lag(sizes.period_start) over in_order as previous_period_start,
+        lag(sizes.release) over in_order != sizes.release as is_parser_change,
+        {{ logarithm('sizes.price') }} - lag({{ logarithm('sizes.price') }}) over in_order as move
+    from sizes
+    where sizes.is_on_sale
+    window in_order as (
+        partition by sizes.history_id, sizes.product_key, {{ terms('sizes') }}
+        order by sizes.period_start, sizes.period
+    )
+),
+
+links as (
+    select
+        earlier.site,
+        earlier.period,
+        earlier.product_key,
+        earlier.offer_key,
+        earlier.currency,
+        earlier.previous_period_start,
+        {{ whole('avg(earlier.move)') }} as market_move
+    from earlier
+    where
+        {{ market_due('earlier') }}
+        and {{ remembered('earlier.previous_period_start', 'earlier.period_start') }}
+        and earlier.previous_period_start < earlier.period_start
+        and (earlier.move = 0 or not earlier.is_parser_change)
+    group by 1, 2, 3, 4, 5, 6
+    qualify row_number() over (
+        partition by earlier.site, earlier.period, earlier.product_key, earlier.offer_key, earlier.currency
+        order by earlier.previous_period_start desc
+    ) = 1
+),
+
+styles as (
+    select
+        sizes.*,
+        count(*) over style as size_count,
+        {{ count_where(in_stock('sizes')) }} over style as in_stock_count,
+        {{ count_where("sizes.availability = 'out_of_stock'") }} over style as sold_out_count,
+        min(sizes.price) over style as lowest_price,
+        max(sizes.price) over style as highest_price
+    from sizes
+    where {{ market_due('sizes') }}
+    window style as (partition by sizes.site, sizes.period, sizes.product_key, sizes.offer_key)
+),
+
+pairs as (
+    select * from styles
+    qualify row_number() over (
+        partition by site, period, product_key
+        order by
+            kind = 'identical' desc,
+            is_on_sale desc,
+            price is null asc,
+            price asc,
+            offer_id asc
+    ) = 1
+)
+
+select
+    pairs.site,
+    pairs.period,
+    pairs.period_start,
+    pairs.product_key,
+    pairs.offer_id,
+    pairs.price,
+    pairs.regular_price,
+    pairs.lowest_price,
+    pairs.highest_price,
+    {{ terms('pairs') }},
+    {{ evidence('pairs') }},
+    pairs.is_on_sale,
+    pairs.sold_out_count = pairs.size_count as is_sold_out,
+    pairs.size_count,
+    pairs.in_stock_count,
+    links.previous_period_start,
+    links.market_move
+from pairs
+left join links
+    on
+        pairs.site = links.site
+        and pairs.period = links.period
+        and pairs.product_key = links.product_key
+        and pairs.offer_key = links.offer_key
+        and pairs.currency = links.currency
+        and pairs.is_on_sale
