@@ -19,3 +19,6 @@ models:
       +materialized: view
     dash:
       +materialized: view
+    advice:
+      dash:
+        +materialized: view

@@ -25,8 +25,8 @@ class DbtError(Exception):
     """dbt did not succeed. The text says why."""
 
 
-def dbt(*arguments: str, progress: bool = False) -> Any:
-    """Runs a dbt command on the project, and gives its result."""
+def dbt(*arguments: str, progress: bool = False, parsed: Any = None) -> Any:
+    """Runs a dbt command on the project, or on what `parse` gave, and gives its result."""
     errors: list[str] = []
 
     def listen(event: Any) -> None:
@@ -38,7 +38,7 @@ def dbt(*arguments: str, progress: bool = False) -> Any:
 
     folders = ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
     quiet = ["--log-level", "none", "--no-use-colors"]
-    outcome = dbtRunner(callbacks=[listen]).invoke([*arguments, *folders, *quiet])
+    outcome = dbtRunner(parsed, [listen]).invoke([*arguments, *folders, *quiet])
     if not outcome.success:
         raise DbtError("\n".join(errors) or str(outcome.exception))
     return outcome.result
@@ -141,12 +141,21 @@ def main() -> None:
     )
     parser.add_argument("--full-refresh", action="store_true")
     parser.add_argument("--test", action="store_true", help="run the data tests too")
+    parser.add_argument("--select", help="build only these models")
+    parser.add_argument(
+        "--write", default="dash_", help="how the names of the models to write begin"
+    )
     options = parser.parse_args()
 
+    parsed = dbt("parse")
     refresh = ["--full-refresh"] if options.full_refresh else []
-    nodes = [result.node for result in dbt("run", *refresh, progress=True)]
+    select = ["--select", options.select] if options.select else []
+    dbt("run", *refresh, *select, progress=True, parsed=parsed)
+    # Whatever fails from here on, the tables need no full refresh.
+    (options.out / "built").touch()
     if options.test:
         dbt("test", "--select", "test_type:data", progress=True)
+    nodes = [node for node in parsed.nodes.values() if node.resource_type == "model"]
 
     local = os.environ.get("PRICETRAIL_DBT_TARGET", "duckdb") == "duckdb"
     client = None if local else bigquery_client()
@@ -155,7 +164,7 @@ def main() -> None:
     )
     views = {}
     for node in nodes:
-        if node.name.startswith("dash_"):
+        if node.name.startswith(options.write):
             print(f"writing {node.name}", flush=True)
             keys, relations = node.config.meta["sorted_by"], [node.relation_name]
             if client:

@@ -91,6 +91,16 @@ impl Loader {
         Ok(report)
     }
 
+    /// Loads what these of the [`WORKSPACE_TABLES`] lack, and needs no right on any other table.
+    pub async fn load_only(&self, tables: &[&'static Table]) -> Result<Report> {
+        let mut report = Report::default();
+        for table in tables {
+            let loaded = self.load_ledger(table, Compare::New, &mut report).await;
+            loaded.with_context(|| format!("cannot load {}", self.dataset))?;
+        }
+        Ok(report)
+    }
+
     async fn load_sites(&self, compare: Compare, report: &mut Report) -> Result<()> {
         let mut history = Vec::new();
         for table in TABLES.iter().filter(|table| table.name != MANIFESTS.name) {

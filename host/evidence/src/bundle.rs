@@ -8,17 +8,19 @@ use bytes::Bytes;
 use pricetrail_archive::keys;
 use pricetrail_model::{Digest, ObservationId};
 use pricetrail_sandbox::Sandbox;
+use serde::Serialize;
 use serde_json::Value;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::Proof;
+use crate::advice_page::advice_page;
 use crate::proof_page::proof_page;
+use crate::{AdviceProof, Proof, advice};
 
 /// The most that a bundle may hold, packed or unpacked.
 pub const MAX_BUNDLE_BYTES: u64 = 1 << 30;
 
-const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 1;
 /// Archived objects stand under their own keys in this folder.
 const ARCHIVE: &str = "archive/";
 const SUMS: &str = "SHA256SUMS";
@@ -31,8 +33,12 @@ const REPORT: &str = "report.html";
 pub(crate) struct Files(BTreeMap<String, Bytes>);
 
 impl Files {
+    pub(crate) fn add(&mut self, name: impl Into<String>, bytes: impl Into<Bytes>) {
+        self.0.insert(name.into(), bytes.into());
+    }
+
     pub(crate) fn add_object(&mut self, key: &str, bytes: Bytes) {
-        self.0.insert(format!("{ARCHIVE}{key}"), bytes);
+        self.add(format!("{ARCHIVE}{key}"), bytes);
     }
 
     /// The archived objects under `folder`, by key, in order.
@@ -60,8 +66,24 @@ impl Files {
         self.object(key, sha256)?.with_context(|| format!("{ARCHIVE}{key} is missing"))
     }
 
-    fn file(&self, name: &str) -> Result<&Bytes> {
+    pub(crate) fn file(&self, name: &str) -> Result<&Bytes> {
         self.0.get(name).with_context(|| format!("{name} is missing"))
+    }
+
+    /// The file that says what the bundle proves.
+    pub(crate) fn claim(&self, name: &str) -> Result<Value> {
+        let claim: Value = serde_json::from_slice(self.file(name)?)
+            .with_context(|| format!("{name} is unreadable"))?;
+        let format = &claim["format"];
+        ensure!(*format == FORMAT, "it has format {format}, and this Pricetrail reads {FORMAT}");
+        Ok(claim)
+    }
+
+    pub(crate) fn check_nothing_added(&self, belongs: impl Fn(&str) -> bool) -> Result<()> {
+        match self.0.keys().find(|name| ![SUMS, REPORT].contains(&name.as_str()) && !belongs(name)) {
+            Some(name) => bail!("{name} was added"),
+            None => Ok(()),
+        }
     }
 
     /// As `sha256sum` prints it.
@@ -73,13 +95,19 @@ impl Files {
             .collect()
     }
 
-    /// Adds what people read to the archived objects, and packs it all.
-    pub(crate) fn pack(mut self, proof: &Proof) -> Result<Vec<u8>> {
-        self.0.extend(derived(proof).map(|(name, bytes)| (name.to_owned(), bytes)));
+    /// Adds what people read to the archived objects of one price, and packs it all.
+    pub(crate) fn pack_price(mut self, proof: &Proof) -> Result<Vec<u8>> {
+        self.add(CLAIM, format!("{:#}\n", claim(proof)));
+        self.add(PAGE, proof.capture.body.clone());
+        self.pack(proof_page(proof))
+    }
+
+    pub(crate) fn pack(mut self, report: String) -> Result<Vec<u8>> {
+        self.add(REPORT, report);
         self.0.insert(SUMS.into(), self.sums().into());
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         for (name, bytes) in &self.0 {
-            let method = if name.ends_with(".gz") {
+            let method = if name.ends_with(".gz") || name.ends_with(".zip") {
                 CompressionMethod::Stored
             } else {
                 CompressionMethod::Deflated
@@ -95,7 +123,7 @@ impl Files {
         Ok(zip.finish()?.into_inner())
     }
 
-    fn unpack(zip: &[u8]) -> Result<Self> {
+    pub(crate) fn unpack(zip: &[u8]) -> Result<Self> {
         let mut zip = ZipArchive::new(Cursor::new(zip)).context("it is not a whole zip file")?;
         let (mut files, mut room) = (Self::default(), MAX_BUNDLE_BYTES);
         for index in 0..zip.len() {
@@ -110,6 +138,7 @@ impl Files {
                 files.0.insert(name, bytes.into());
             }
         }
+        files.check_sums()?;
         Ok(files)
     }
 
@@ -127,15 +156,21 @@ impl Files {
     }
 }
 
-/// The files for people. `verify` makes them again and compares the bytes, so their layout is part
-/// of the format: to change it, take a new format number and keep this for the old one.
-fn derived(proof: &Proof) -> [(&'static str, Bytes); 3] {
-    let claim = serde_json::json!({ "format": FORMAT, "observation": proof.observation, "readings": proof.readings });
-    [
-        (CLAIM, format!("{claim:#}\n").into()),
-        (PAGE, proof.capture.body.clone()),
-        (REPORT, proof_page(proof).into()),
-    ]
+fn claim(proof: &Proof) -> Value {
+    serde_json::json!({ "format": FORMAT, "observation": proof.observation, "readings": proof.readings })
+}
+
+/// Whether all that is `claimed` is so. A later release may know fields that a bundle does not.
+fn holds(claimed: &Value, proven: &Value) -> bool {
+    match (claimed, proven) {
+        (Value::Object(claimed), Value::Object(proven)) => claimed
+            .iter()
+            .all(|(key, claimed)| proven.get(key).is_some_and(|proven| holds(claimed, proven))),
+        (Value::Array(claimed), Value::Array(proven)) => {
+            claimed.len() == proven.len() && claimed.iter().zip(proven).all(|(a, b)| holds(a, b))
+        }
+        _ => claimed == proven,
+    }
 }
 
 /// Whether an archived object has a part in the proof. Manifests and the log are checked as chains.
@@ -151,38 +186,83 @@ fn belongs(key: &str, proof: &Proof) -> bool {
         || used.any(|used| used == key)
 }
 
-/// Checks a bundle by running its module on its page again. An error says what was altered.
+/// What a bundle is about.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Subject {
+    /// One price.
+    Price(Box<Proof>),
+    /// One recommendation, and the prices behind it.
+    Advice(Box<AdviceProof>),
+}
+
+impl Subject {
+    /// The proof of each price.
+    pub fn prices(&self) -> &[Proof] {
+        match self {
+            Self::Price(proof) => std::slice::from_ref(proof),
+            Self::Advice(proof) => &proof.prices,
+        }
+    }
+}
+
+/// A bundle that holds.
+#[derive(Clone, Debug)]
+pub struct Verified {
+    /// What it proves.
+    pub subject: Subject,
+    /// The report, made anew from what was proved.
+    pub report: String,
+    /// Whether the bundle's own report is that one. If not, another release wrote it or someone
+    /// edited it. Nothing tells which, so it is no part of what was proved.
+    pub report_vouched_for: bool,
+}
+
+/// Checks a bundle by running its modules on its pages again. An error says what was altered.
 ///
-/// This blocks while the module is compiled.
-pub fn verify(zip: &[u8], sandbox: &Sandbox) -> Result<Proof> {
+/// This blocks while a module is compiled.
+pub fn verify(zip: &[u8], sandbox: &Sandbox) -> Result<Verified> {
     let files = Files::unpack(zip)?;
-    files.check_sums()?;
-    let claimed: Value = serde_json::from_slice(files.file(CLAIM)?)
-        .with_context(|| format!("{CLAIM} is unreadable"))?;
-    ensure!(
-        claimed["format"] == FORMAT,
-        "it has format {}, and this Pricetrail reads {FORMAT}",
-        claimed["format"]
-    );
+    let (report, subject) = if files.0.contains_key(advice::CLAIM) {
+        let proof = advice::verify_advice(&files, sandbox)?;
+        (advice_page(&proof), Subject::Advice(proof.into()))
+    } else {
+        let proof = verify_price(&files, sandbox)?;
+        (proof_page(&proof), Subject::Price(proof.into()))
+    };
+    Ok(Verified { report_vouched_for: *files.file(REPORT)? == report, subject, report })
+}
+
+pub(crate) fn verify_price(files: &Files, sandbox: &Sandbox) -> Result<Proof> {
+    let claimed = files.claim(CLAIM)?;
     let id: ObservationId =
         claimed["observation"]["observation_id"].as_str().unwrap_or_default().parse()?;
-    let proof = Proof::establish(&files, &id, sandbox)?;
-    let derived = derived(&proof);
-    for (name, bytes) in &derived {
-        ensure!(
-            files.file(name)? == bytes,
-            "{name} was altered: the module reads the page otherwise"
-        );
-    }
-    for name in files
-        .0
-        .keys()
-        .filter(|name| *name != SUMS && derived.iter().all(|(known, _)| name != known))
-    {
-        ensure!(
-            name.strip_prefix(ARCHIVE).is_some_and(|key| belongs(key, &proof)),
-            "{name} was added"
-        );
-    }
+    let proof = Proof::establish(files, &id, sandbox)?;
+    // Without its readings, a claim could hide a correction.
+    ensure!(
+        claimed["readings"].is_array() && holds(&claimed, &claim(&proof)),
+        "{CLAIM} was altered: the module reads the page otherwise"
+    );
+    ensure!(*files.file(PAGE)? == proof.capture.body, "{PAGE} was altered: it is not the page");
+    files.check_nothing_added(|name| {
+        [CLAIM, PAGE].contains(&name)
+            || name.strip_prefix(ARCHIVE).is_some_and(|key| belongs(key, &proof))
+    })?;
     Ok(proof)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_older_claim_may_lack_a_field_and_change_none() {
+        let proven = json!({ "rows": [{ "price": "1.00", "later": 2 }] });
+        assert!(holds(&json!({ "rows": [{ "price": "1.00" }] }), &proven));
+        for rows in [json!([{ "price": "2.00" }]), json!([{ "other": 2 }]), json!([])] {
+            assert!(!holds(&json!({ "rows": rows }), &proven));
+        }
+    }
 }

@@ -82,7 +82,7 @@ pub async fn prove(services: &Services, id: &ObservationId) -> Result<(Proof, Ve
             proof.observation == stored,
             "the stored row is not what the page gives; `pricetrail audit` shows the damage"
         );
-        let zip = files.pack(&proof)?;
+        let zip = files.pack_price(&proof)?;
         Ok((proof, zip))
     })
     .await?

@@ -56,7 +56,8 @@ pub(crate) fn proof_page(proof: &Proof) -> String {
         h2 { "The approval in force" }
         (facts(approval))
         h2 { "What this proves" }
-        p { (PROVES) " To check, run " code { "pricetrail verify" } " on the zip." }
+        p { (PROVES) }
+        (how_to_check())
         h2 { "What it cannot prove" }
         p { (CANNOT_PROVE) }
         (facts(proof.heads.iter().map(|head| ("Head", head.to_string()))))
@@ -73,7 +74,11 @@ pub(crate) fn proof_page(proof: &Proof) -> String {
     )
 }
 
-fn price(offer: &Offer) -> String {
+pub(crate) fn how_to_check() -> Markup {
+    html! { p { "This report is for reading, and is no proof itself. " code { "pricetrail verify ZIP --report FILE" } " checks the zip, and writes the report anew from what it proved." } }
+}
+
+pub(crate) fn price(offer: &Offer) -> String {
     offer.price_text().unwrap_or_else(|| "no price".into())
 }
 

@@ -11,8 +11,6 @@ pub use crate::source::{excerpt, marked_source, page_text};
 
 /// A whole document that runs no script and loads nothing.
 ///
-/// Evidence bundles hold it byte for byte, so a change to it is a change to their format.
-///
 /// Its style knows the classes `good`, `bad`, `muted`, `number` and `verdict`.
 pub fn page(title: &str, body: Markup) -> String {
     let document = html! {

@@ -51,6 +51,11 @@ impl View {
     pub fn rows(&self) -> u64 {
         self.files.iter().map(|file| file.rows).sum()
     }
+
+    /// The views that the project's script wrote into `exported`.
+    pub(crate) async fn all_in(exported: &Path) -> Result<BTreeMap<String, Self>> {
+        Ok(serde_json::from_slice(&read(exported, "views.json").await?)?)
+    }
 }
 
 impl Publication {
@@ -77,19 +82,15 @@ impl Publication {
 
     /// Publishes what the project's script wrote into `exported`.
     pub(crate) async fn publish(work: &WorkStore, engine: Engine, exported: &Path) -> Result<Self> {
-        let read = async |name: &str| {
-            let path = exported.join(name);
-            tokio::fs::read(&path).await.with_context(|| format!("cannot read {}", path.display()))
-        };
         let published_at = Timestamp::now();
         let version = published_at.strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
-        let views = serde_json::from_slice(&read("views.json").await?)?;
+        let views = View::all_in(exported).await?;
         let new = Self { version, published_at, engine, views };
         // A damaged pointer is about to be replaced, and no reader can be following it.
         let previous = Self::current(work).await.ok().flatten();
 
         for file in new.views.values().flat_map(|view| &view.files) {
-            work.put(&new.key(file), read(&file.path).await?.into()).await?;
+            work.put(&new.key(file), read(exported, &file.path).await?.into()).await?;
         }
         work.put(Self::POINTER, serde_json::to_vec_pretty(&new)?.into()).await?;
 
@@ -101,6 +102,11 @@ impl Publication {
         }
         Ok(new)
     }
+}
+
+async fn read(exported: &Path, name: &str) -> Result<Vec<u8>> {
+    let path = exported.join(name);
+    tokio::fs::read(&path).await.with_context(|| format!("cannot read {}", path.display()))
 }
 
 #[cfg(test)]

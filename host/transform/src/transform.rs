@@ -1,22 +1,25 @@
 //! One run of the project.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
-use pricetrail_model::Digest;
+use pricetrail_model::{Clock, Digest};
 use pricetrail_registry::{BigQuerySettings, Workspace};
-use pricetrail_store::{ArchiveStore, Store, WorkStore};
+use pricetrail_store::{ArchiveStore, Lease, Store, WorkStore};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::{Dbt, Engine, Progress, Publication, mirror, project};
+use crate::{Dbt, Engine, Progress, Publication, View, mirror, project};
 
 const LEASE: &str = "leases/transform";
 const FOLDER: &str = "transform";
 /// Says which version of the project built the tables, and from what.
 const STAMP: &str = "built";
+/// The file that the script leaves once every model is built.
+const BUILT: &str = "built";
 
 /// Builds a workspace's marts and publishes them.
 pub struct Transform<'a> {
@@ -38,16 +41,27 @@ impl Transform<'_> {
 
     /// Runs dbt and publishes. After a failure, the last publication stands.
     pub async fn run(&self, dbt: &Dbt, progress: Progress<'_>) -> Result<Publication> {
+        self.open(dbt, &Clock::system(), progress).await?.publish(None).await
+    }
+
+    /// Takes the marts for several builds in a row. Advice takes its day from `clock`.
+    pub async fn open<'a>(
+        &self,
+        dbt: &'a Dbt,
+        clock: &Clock,
+        progress: Progress<'a>,
+    ) -> Result<Session<'a>> {
         let (root, settings) = (self.workspace.root(), self.workspace.settings());
         let work = WorkStore::open(&settings.storage.work, root).await?;
         let mut lease = work.try_lease(LEASE).await?;
         if lease.is_none() && folder_of(&work).is_none() {
             // In a bucket, the lease of a task that was killed outlives it by up to a term.
             progress("waiting for another transform");
-            tokio::time::sleep(pricetrail_store::Lease::TERM).await;
+            tokio::time::sleep(Lease::TERM).await;
             lease = work.try_lease(LEASE).await?;
         }
-        let lease = lease.context("another `pricetrail transform` is running; let it finish")?;
+        let lease = lease
+            .context("another `pricetrail transform` or `advise` is running; let it finish")?;
         let folder = folder_of(&work).map_or_else(
             || self.cache.join(format!("{FOLDER}-{}", Digest::of(work.locate("")).short())),
             |work| work.join(FOLDER),
@@ -56,48 +70,32 @@ impl Transform<'_> {
         project::unpack(&folder.join("project"))?;
 
         // The stamp lies with the tables that it describes: in this folder, or where all see it.
-        let (variables, stamps, stamp_key) = match &settings.bigquery {
-            Some(bigquery) => (on_bigquery(bigquery), work.clone(), format!("{FOLDER}/bigquery")),
+        let (mut variables, mirror, store, key) = match &settings.bigquery {
+            Some(at) => (on_bigquery(at), None, work.clone(), format!("{FOLDER}/bigquery")),
             None => {
-                let variables = self.on_duckdb(&folder, progress).await?;
-                (variables, WorkStore::open(".", &folder).await?, STAMP.to_owned())
+                let (variables, mirror) = self.on_duckdb(&folder).await?;
+                (variables, mirror, WorkStore::open(".", &folder).await?, STAMP.to_owned())
             }
         };
-        let stamp = format!("{}\n{}\n", project::logic(), self.inputs());
-        let is_stale = stamps.get(&stamp_key).await?.is_none_or(|built| built != stamp);
+        variables.push(("PRICETRAIL_ADVICE_DAY", clock.now().strftime("%F").to_string().into()));
+        let stamp = Stamp { store, key, text: format!("{}\n{}\n", project::logic(), self.inputs()) };
+        let is_stale = stamp.store.get(&stamp.key).await?.is_none_or(|built| built != stamp.text);
         if is_stale {
-            stamps.delete(&stamp_key).await?;
+            stamp.store.delete(&stamp.key).await?;
         }
-
-        let exported = folder.join("exported");
-        if exported.exists() {
-            tokio::fs::remove_dir_all(&exported).await?;
-        }
-        tokio::fs::create_dir(&exported).await?;
-        let mut python = dbt.python();
-        for (name, _) in std::env::vars_os().filter(|(name, _)| steers_dbt(&name.to_string_lossy()))
-        {
-            python.env_remove(name);
-        }
-        python.current_dir(&folder).envs(variables);
-        python.arg(folder.join("project").join(project::SCRIPT)).arg(&exported);
-        python.args((self.full_refresh || is_stale).then_some("--full-refresh"));
-        python.args(self.test.then_some("--test"));
-        follow(python, progress).await.with_context(|| {
-            let log = folder.join("project/logs/dbt.log");
-            format!("dbt failed, so nothing was published; its log is {}", log.display())
-        })?;
-        stamps.put(&stamp_key, stamp.into()).await?;
-
-        ensure!(
-            !lease.is_lost(),
-            "another `pricetrail transform` took over; nothing was published"
-        );
-        progress("publishing");
-        let publication = Publication::publish(&work, self.engine(), &exported).await?;
-        tokio::fs::remove_dir_all(&exported).await?;
-        lease.release().await;
-        Ok(publication)
+        Ok(Session {
+            dbt,
+            progress,
+            engine: self.engine(),
+            work,
+            lease,
+            folder,
+            variables,
+            mirror,
+            stamp,
+            full_refresh: self.full_refresh || is_stale,
+            test: self.test,
+        })
     }
 
     fn inputs(&self) -> String {
@@ -108,23 +106,113 @@ impl Transform<'_> {
         )
     }
 
-    async fn on_duckdb(&self, folder: &Path, progress: Progress<'_>) -> Result<Variables> {
+    async fn on_duckdb(&self, folder: &Path) -> Result<(Variables, Option<Mirror>)> {
         let location = &self.workspace.settings().storage.archive;
         let archive = ArchiveStore::open(location, self.workspace.root()).await?;
-        let rows = match folder_of(&archive) {
-            Some(local) => local,
+        let (rows, mirror) = match folder_of(&archive) {
+            Some(local) => (local, None),
             None => {
-                progress("copying new batches");
                 let name = format!("archive-{}", Digest::of(location).short());
-                mirror::update(&archive, &WorkStore::open(&name, folder).await?).await?;
-                folder.join(name)
+                (folder.join(&name), Some((archive, WorkStore::open(&name, folder).await?)))
             }
         };
-        Ok(vec![
+        let variables = vec![
             ("PRICETRAIL_DBT_TARGET", "duckdb".into()),
             ("PRICETRAIL_DUCKDB", folder.join("pricetrail.duckdb").into()),
             ("PRICETRAIL_ARCHIVE", rows.into()),
-        ])
+        ];
+        Ok((variables, mirror))
+    }
+}
+
+/// An archive in a bucket, and DuckDB's copy of it.
+type Mirror = (ArchiveStore, WorkStore);
+
+struct Stamp {
+    store: WorkStore,
+    key: String,
+    text: String,
+}
+
+/// The marts, held so that nothing else builds them until they are published.
+///
+/// `select` is a dbt selector, or `None` for every model. Tables that another version built are
+/// all built again, whatever it says.
+pub struct Session<'a> {
+    dbt: &'a Dbt,
+    progress: Progress<'a>,
+    engine: Engine,
+    work: WorkStore,
+    lease: Lease,
+    folder: PathBuf,
+    variables: Variables,
+    mirror: Option<Mirror>,
+    stamp: Stamp,
+    full_refresh: bool,
+    test: bool,
+}
+
+impl Session<'_> {
+    /// Builds, and gives the sorted Parquet files of each model whose name begins with `prefix`.
+    /// They last until the next build.
+    pub async fn fetch(
+        &mut self,
+        select: Option<&str>,
+        prefix: &str,
+    ) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+        let exported = self.build(select, prefix).await?;
+        let paths = |view: View| view.files.iter().map(|file| exported.join(&file.path)).collect();
+        let views = View::all_in(&exported).await?;
+        Ok(views.into_iter().map(|(name, view)| (name, paths(view))).collect())
+    }
+
+    /// Builds, and publishes every `dash_*` view.
+    pub async fn publish(mut self, select: Option<&str>) -> Result<Publication> {
+        let exported = self.build(select, "dash_").await?;
+        (self.progress)("publishing");
+        let publication = Publication::publish(&self.work, self.engine, &exported).await?;
+        tokio::fs::remove_dir_all(&exported).await?;
+        self.lease.release().await;
+        Ok(publication)
+    }
+
+    async fn build(&mut self, select: Option<&str>, prefix: &str) -> Result<PathBuf> {
+        if let Some((archive, local)) = &self.mirror {
+            (self.progress)("copying new batches");
+            mirror::update(archive, local).await?;
+        }
+        let exported = self.folder.join("exported");
+        if exported.exists() {
+            tokio::fs::remove_dir_all(&exported).await?;
+        }
+        tokio::fs::create_dir(&exported).await?;
+        let mut python = self.dbt.python();
+        for (name, _) in std::env::vars_os().filter(|(name, _)| steers_dbt(&name.to_string_lossy()))
+        {
+            python.env_remove(name);
+        }
+        python.current_dir(&self.folder).envs(self.variables.iter().cloned());
+        python.arg(self.folder.join("project").join(project::SCRIPT)).arg(&exported);
+        python.args(["--write", prefix]).args(self.test.then_some("--test"));
+        match select {
+            _ if self.full_refresh => python.arg("--full-refresh"),
+            Some(models) => python.args(["--select", models]),
+            None => &mut python,
+        };
+        let ended = follow(python, self.progress).await;
+        // The models may be built though a test or the export then failed.
+        if exported.join(BUILT).exists() && std::mem::take(&mut self.full_refresh) {
+            self.stamp.store.put(&self.stamp.key, self.stamp.text.clone().into()).await?;
+        }
+        ended.with_context(|| {
+            let log = self.folder.join("project/logs/dbt.log");
+            format!("dbt failed, so nothing was published; its log is {}", log.display())
+        })?;
+        ensure!(
+            !self.lease.is_lost(),
+            "another `pricetrail transform` took over; nothing was published"
+        );
+        Ok(exported)
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use futures::TryStreamExt;
 use jiff::civil::Date;
+use pricetrail_advice::RecommendationId;
 use pricetrail_archive::Belief;
 use pricetrail_evidence::{
-    CANNOT_PROVE, MAX_BUNDLE_BYTES, PROVES, Proof, observations_at, prove, verify,
+    ADVICE_CANNOT_PROVE, ADVICE_PROVES, AdviceProof, CANNOT_PROVE, MAX_BUNDLE_BYTES, PROVES, Proof, Subject, Verified, observations_at, prove, prove_advice, verify,
 };
 use pricetrail_ledger::{Scope, Services};
 use pricetrail_model::{Head, ObservationId, SiteId, UsageError};
@@ -17,14 +18,32 @@ use url::Url;
 use crate::output::{self, count, printable};
 use crate::{App, Exit, logging};
 
+#[derive(Clone)]
+enum Id {
+    Price(ObservationId),
+    Advice(RecommendationId),
+}
+
+impl std::str::FromStr for Id {
+    type Err = UsageError;
+
+    fn from_str(text: &str) -> Result<Self, UsageError> {
+        // A site's name may begin as a recommendation's id does, but a point follows it.
+        match text.to_lowercase().starts_with(RecommendationId::PREFIX) && !text.contains('.') {
+            true => text.parse().map(Self::Advice),
+            false => text.parse().map(Self::Price),
+        }
+    }
+}
+
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  pricetrail prove alpine.2027-W01.6f1c... --out evidence.zip\n  pricetrail prove --url https://www.example.com/tours/alps --on 2027-01-06 --departure 2027-04-03 --out evidence.zip"
+    after_help = "Examples:\n  pricetrail prove alpine.2027-W01.6f1c... --out evidence.zip\n  pricetrail prove rec-3-9b2e... --out advice.zip\n  pricetrail prove --url https://www.example.com/tours/alps --on 2027-01-06 --departure 2027-04-03 --out evidence.zip"
 )]
 pub(crate) struct ProveArgs {
-    /// The observation, as `rows` shows it
-    #[arg(value_name = "OBSERVATION_ID", required_unless_present = "url", conflicts_with = "url")]
-    id: Option<ObservationId>,
+    /// An observation, as `rows` shows it, or a recommendation, as `advise list` does
+    #[arg(value_name = "ID", required_unless_present = "url", conflicts_with = "url")]
+    id: Option<Id>,
     /// Find it by its page instead
     #[arg(long, requires = "on")]
     url: Option<Url>,
@@ -47,7 +66,7 @@ pub(crate) struct ProveArgs {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It needs no workspace or network, and exits with 3 if any part was altered.\n\nExample:\n  pricetrail verify evidence.zip"
+    after_help = "It needs no workspace or network, and exits with 3 if any part of the proof was altered.\n\nExample:\n  pricetrail verify evidence.zip"
 )]
 pub(crate) struct VerifyArgs {
     /// A zip that `prove` wrote
@@ -55,15 +74,27 @@ pub(crate) struct VerifyArgs {
     /// A head kept elsewhere, which the bundle must end in (repeatable)
     #[arg(long = "head", value_name = "SITE:SEQUENCE:SHA256")]
     heads: Vec<Head>,
+    /// Write the report anew, from what was verified
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 pub(crate) async fn make(app: &App, args: ProveArgs) -> Result<Exit> {
     let services = app.services().await?;
     let id = match (&args.id, args.url.as_ref().zip(args.on)) {
-        (_, Some((url, day))) => find(&services, url, day, &args).await?,
+        (_, Some((url, day))) => Id::Price(find(&services, url, day, &args).await?),
         (id, None) => id.clone().context("name an observation, or --url and --on")?,
     };
-    let (proof, zip) = prove(&services, &id).await?;
+    let (proof, zip) = match id {
+        Id::Price(id) => {
+            let (proof, zip) = prove(&services, &id).await?;
+            (Subject::Price(proof.into()), zip)
+        }
+        Id::Advice(id) => {
+            let (proof, zip) = prove_advice(&services, &id).await?;
+            (Subject::Advice(proof.into()), zip)
+        }
+    };
     std::fs::write(&args.out, zip)
         .with_context(|| format!("cannot write {}", args.out.display()))?;
     if app.json {
@@ -145,29 +176,28 @@ pub(crate) async fn check(app: &App, args: VerifyArgs) -> Result<Exit> {
     }
     let (zip, sandbox) =
         (std::fs::read(&args.file).map_err(unreadable)?, Sandbox::new(&app.sandbox())?);
-    let verified = verify(&zip, &sandbox).and_then(|proof| {
-        match args.heads.iter().find(|kept| !proof.heads.contains(kept)) {
+    let verified = verify(&zip, &sandbox).and_then(|verified| {
+        let heads = || verified.subject.prices().iter().flat_map(|proof| &proof.heads);
+        match args.heads.iter().find(|kept| !heads().any(|head| head == *kept)) {
             Some(kept) => {
-                let own: Vec<String> = proof.heads.iter().map(ToString::to_string).collect();
+                let own: Vec<String> = heads().map(ToString::to_string).collect();
                 Err(anyhow::anyhow!("it ends in {}, not in {kept}. Compare it with the head that its own run logged", own.join(" and ")))
             }
-            None => Ok(proof),
+            None => Ok(verified),
         }
     });
+    if let (Ok(verified), Some(path)) = (&verified, &args.report) {
+        std::fs::write(path, &verified.report)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
     match (&verified, app.json) {
-        (Ok(proof), true) => {
-            output::json([serde_json::json!({ "verified": true, "proof": proof })])?
-        }
+        (Ok(Verified { subject, report_vouched_for, .. }), true) => output::json([
+            serde_json::json!({ "verified": true, "report_vouched_for": report_vouched_for, "proof": subject }),
+        ])?,
         (Err(error), true) => output::json([
             serde_json::json!({ "verified": false, "problem": format!("{error:#}") }),
         ])?,
-        (Ok(proof), false) => {
-            describe(proof)?;
-            output::line(format!(
-                "\n{} {PROVES}\nIt cannot prove: {CANNOT_PROVE}",
-                console::style("Verified.").green().bold()
-            ))?;
-        }
+        (Ok(verified), false) => vouch(verified)?,
         (Err(error), false) => output::line(format!(
             "{} {}",
             console::style("Not verified:").red().bold(),
@@ -177,7 +207,44 @@ pub(crate) async fn check(app: &App, args: VerifyArgs) -> Result<Exit> {
     Ok(Exit::attention_if(verified.is_err()))
 }
 
-fn describe(proof: &Proof) -> Result<()> {
+fn vouch(verified: &Verified) -> Result<()> {
+    describe(&verified.subject)?;
+    let (proves, cannot) = match verified.subject {
+        Subject::Price(_) => (PROVES, CANNOT_PROVE.to_owned()),
+        Subject::Advice(_) => (ADVICE_PROVES, format!("{ADVICE_CANNOT_PROVE} {CANNOT_PROVE}")),
+    };
+    let verdict = if verified.report_vouched_for { "Verified." } else { "Verified, apart from report.html." };
+    let verdict = console::style(verdict).green().bold();
+    output::line(format!("\n{verdict} {proves}\nIt cannot prove: {cannot}"))?;
+    if verified.report_vouched_for {
+        return Ok(());
+    }
+    output::line(format!(
+        "\n{} another release of Pricetrail wrote it, or someone edited it. Rely on the lines above, or on the report that --report FILE writes.",
+        console::style("Its report.html is not vouched for:").yellow().bold()
+    ))
+}
+
+fn describe(subject: &Subject) -> Result<()> {
+    match subject {
+        Subject::Price(proof) => describe_price(proof),
+        Subject::Advice(proof) => describe_advice(proof),
+    }
+}
+
+fn describe_advice(proof: &AdviceProof) -> Result<()> {
+    let advice = &proof.recommendation.advice;
+    labelled(&[
+        ("id", proof.recommendation.id.to_string()),
+        ("product", format!("{} {}", advice.name, output::or_blank(advice.colour.as_ref()))),
+        ("advice", format!("{} in {}, on {}", advice.summary(), advice.country, advice.advised_on)),
+        ("our low", format!("{} (previous 30 days)", advice.low(advice.lowest_price_30d))),
+        ("rule", format!("{}, version {}", advice.rule, advice.rule_version)),
+    ])?;
+    proof.prices.iter().try_for_each(|price| output::line("").and_then(|()| describe_price(price)))
+}
+
+fn describe_price(proof: &Proof) -> Result<()> {
     let row = &proof.observation;
     let price =
         |offer: &pricetrail_model::Offer| offer.price_text().unwrap_or_else(|| "no price".into());
@@ -214,6 +281,10 @@ fn describe(proof: &Proof) -> Result<()> {
         lines.push(("corrected", format!("{} reads {now}", correction.release.version)));
     }
     lines.extend(proof.heads.iter().map(|head| ("head", head.to_string())));
+    labelled(&lines)
+}
+
+fn labelled(lines: &[(&str, String)]) -> Result<()> {
     lines.iter().try_for_each(|(label, value)| {
         output::line(format!("{label:10}{}", printable(value.trim_end())))
     })

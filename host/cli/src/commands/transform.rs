@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
+use pricetrail_ledger::Services;
 use pricetrail_model::UsageError;
 use pricetrail_registry::Workspace;
 use pricetrail_transform::{Dbt, Publication, Transform, View};
@@ -42,9 +43,10 @@ pub(crate) async fn run(app: &App, Args { full_refresh, test }: Args) -> Result<
 }
 
 /// The demo's last step. The demo needs no network or Python, so it goes without if it must.
-pub(super) async fn after_demo(app: &App, workspace: &Workspace) -> Result<()> {
+pub(super) async fn after_demo(app: &App, services: &Services) -> Result<()> {
+    let workspace = &services.workspace;
     let skip = |why: &dyn std::fmt::Display| {
-        logging::note(&format!("No marts yet: {why}. `pricetrail transform` builds them."));
+        logging::note(&format!("No marts yet: {why}. `pricetrail advise` builds them."));
         Ok(())
     };
     let cache = match cache() {
@@ -57,32 +59,44 @@ pub(super) async fn after_demo(app: &App, workspace: &Workspace) -> Result<()> {
         Ok(Err(error)) => return skip(&error),
         Err(_) => return skip(&"installing dbt is taking long"),
     };
-    let publication = build(&transform, &dbt).await?;
+    super::advise::in_demo(app, services, &transform, &dbt).await?;
+    let publication = Publication::current(&services.work).await?.context("nothing is published")?;
     if app.json { Ok(()) } else { output::line(published(workspace, &publication)) }
 }
 
-fn cache() -> Result<PathBuf> {
+pub(super) fn cache() -> Result<PathBuf> {
     let advice = || UsageError::new("there is no home folder to keep dbt in; set PRICETRAIL_CACHE");
     let folder = pricetrail_model::cache_folder().ok_or_else(advice)?;
     std::path::absolute(folder).context("cannot find the cache folder")
 }
 
-async fn dbt(transform: &Transform<'_>) -> Result<Dbt> {
+pub(super) async fn dbt(transform: &Transform<'_>) -> Result<Dbt> {
     match Dbt::find(transform.engine(), transform.cache).await? {
         Some(found) => Ok(found),
         None => Dbt::install(transform.engine(), transform.cache, &logging::note).await,
     }
 }
 
-async fn build(transform: &Transform<'_>, dbt: &Dbt) -> Result<Publication> {
-    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-    spinner.set_message("building the marts");
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    let progress = |step: &str| {
+/// Shows which model is being built, until it is dropped.
+pub(super) struct Spinner(ProgressBar);
+
+impl Spinner {
+    pub(super) fn new() -> Self {
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        spinner.set_message("building the marts");
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        Self(spinner)
+    }
+
+    pub(super) fn show(&self, step: &str) {
         tracing::debug!("{step}");
-        spinner.set_message(format!("building the marts: {step}"));
-    };
-    transform.run(dbt, &progress).await
+        self.0.set_message(format!("building the marts: {step}"));
+    }
+}
+
+async fn build(transform: &Transform<'_>, dbt: &Dbt) -> Result<Publication> {
+    let spinner = Spinner::new();
+    transform.run(dbt, &|step| spinner.show(step)).await
 }
 
 fn published(workspace: &Workspace, publication: &Publication) -> String {

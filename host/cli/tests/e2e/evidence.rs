@@ -9,9 +9,9 @@ use pricetrail_testkit::{Project, Server, product};
 
 use crate::{BINARY, SELECTORS, shop};
 
-type Files = BTreeMap<String, Vec<u8>>;
+pub(crate) type Files = BTreeMap<String, Vec<u8>>;
 
-fn unzip(project: &Project, name: &str) -> Files {
+pub(crate) fn unzip(project: &Project, name: &str) -> Files {
     let mut zip = zip::ZipArchive::new(File::open(project.path(name)).unwrap()).unwrap();
     let read = |index| {
         let (mut file, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
@@ -23,7 +23,7 @@ fn unzip(project: &Project, name: &str) -> Files {
 }
 
 /// Verifies these files as a bundle, in a folder that is no workspace.
-fn verify(files: &Files, options: &str) -> pricetrail_testkit::Output {
+pub(crate) fn verify(files: &Files, options: &str) -> pricetrail_testkit::Output {
     let elsewhere = Project::empty(BINARY);
     let mut zip = zip::ZipWriter::new(File::create(elsewhere.path("b.zip")).unwrap());
     for (name, bytes) in files {
@@ -40,7 +40,7 @@ fn verify(files: &Files, options: &str) -> pricetrail_testkit::Output {
 }
 
 /// As a forger would, who knows about the checksums.
-fn with_new_sums(mut files: Files) -> Files {
+pub(crate) fn with_new_sums(mut files: Files) -> Files {
     files.remove("SHA256SUMS");
     let sums: String =
         files.iter().map(|(name, bytes)| format!("{}  {name}\n", Digest::of(bytes))).collect();
@@ -76,8 +76,8 @@ fn a_bundle_verifies_elsewhere_and_not_once_any_part_is_altered() {
         let mut altered = files.clone();
         altered.get_mut(name).unwrap().push(b' ');
         verify(&altered, "").exits(3).says(name);
-        // Only a head that was kept elsewhere vouches for the last manifest, and nothing for the log's spacing.
-        if name != "SHA256SUMS" && !name.contains("releases/") {
+        // Only a head that was kept elsewhere vouches for the last manifest, and nothing for the spacing of JSON.
+        if !["SHA256SUMS", "observation.json", "report.html"].contains(&name.as_str()) && !name.contains("releases/") {
             verify(&with_new_sums(altered.clone()), &format!("--head {head}")).exits(3);
         }
         altered.remove(name);
@@ -93,6 +93,22 @@ fn a_bundle_verifies_elsewhere_and_not_once_any_part_is_altered() {
         String::from_utf8_lossy(&files["observation.json"]).replace("49.90", "39.90").into(),
     );
     verify(&with_new_sums(forged), "").exits(3).says("reads the page otherwise");
+}
+
+#[test]
+fn a_doctored_report_is_not_vouched_for_and_can_be_written_anew() {
+    let (_, project, id) = collected();
+    project.ok(&format!("prove {id} --out b.zip"));
+    let mut files = unzip(&project, "b.zip");
+    assert_eq!(verify(&files, "--json").json()[0]["report_vouched_for"], true);
+
+    let report = String::from_utf8(files["report.html"].clone()).unwrap();
+    files.insert("report.html".into(), report.replace("49.90", "39.90").into());
+    let (files, anew) = (with_new_sums(files), project.path("anew.html"));
+    assert_eq!(verify(&files, "--json").json()[0]["report_vouched_for"], false);
+    let said = verify(&files, &format!("--report {}", anew.display())).says("not vouched for");
+    assert!(!said.stdout.contains("Verified.") && said.stdout.contains("49.90"));
+    assert_eq!(std::fs::read_to_string(anew).unwrap(), report);
 }
 
 #[test]

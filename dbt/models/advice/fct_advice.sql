@@ -1,0 +1,62 @@
+with items as (
+    select
+        country,
+        product_key,
+        min(new_mills) as new_mills,
+        max(limited_by) as limited_by,
+        min(stopped_by) as stopped_by,
+        min(markdown_age) as markdown_age,
+        if(count(lowest_30d_mills) = count(*), min(lowest_30d_mills), null) as lowest_30d_mills,
+        bit_xor({{ fingerprint(['product_id', 'price_mills', 'new_mills', 'lowest_30d_mills']) }})
+            as items_fingerprint
+    from {{ ref('int_advice_items') }}
+    group by country, product_key
+),
+
+guarded as (
+    select
+        positions.*,
+        guards.today,
+        items.new_mills,
+        items.limited_by,
+        items.lowest_30d_mills,
+        items.items_fingerprint,
+        case
+            when coalesce(positions.action, '') != 'markdown' then positions.stopped_by
+            when positions.in_stock_count < guards.least_competitors then 'too_little_evidence'
+            when positions.stock <= 0 then 'no_stock'
+            when items.markdown_age < guards.wait_days then 'wait'
+            else items.stopped_by
+        end as guard
+    from {{ ref('int_advice_positions') }} as positions
+    inner join {{ ref('int_advice_guards') }} as guards on positions.country = guards.country
+    left join items
+        on positions.country = items.country and positions.product_key = items.product_key
+)
+
+select
+    country,
+    product_key,
+    name,
+    brand,
+    category,
+    colour,
+    currency,
+    snapshot_date,
+    today as advised_on,
+    valid_until,
+    rule,
+    rule_version,
+    guard as stopped_by,
+    competitor_count,
+    marked_down_count,
+    sold_out_count,
+    if(guard is not null, 'stopped', coalesce(action, 'no_rule')) as verdict,
+    if(guard is null, limited_by, null) as limited_by,
+    {{ from_mills('price_mills') }} as price,
+    {{ from_mills('if(guard is null, new_mills, null)') }} as new_price,
+    {{ from_mills('lowest_30d_mills') }} as lowest_price_30d,
+    {{ from_mills('market_mills') }} as market_price,
+    {{ fingerprint(['rule_version', 'currency', 'items_fingerprint', 'evidence_fingerprint']) }}
+        as advice_fingerprint
+from guarded

@@ -1,0 +1,52 @@
+-- An offer that a site's latest results lack may be gone, so no earlier period stands in for them.
+with latest as (
+    select
+        site,
+        period
+    from {{ ref('fct_competitor__coverage') }}
+    where offer_count > 0
+    qualify row_number() over (partition by site order by period_start desc, period desc) = 1
+),
+
+-- No bundle could prove these.
+withheld as (
+    select distinct capture_id from {{ ref('stg_events') }}
+    where kind = 'withheld'
+)
+
+select
+    prices.country,
+    prices.product_key,
+    prices.site,
+    prices.period,
+    {{ evidence('prices') }},
+    prices.observed_price as price,
+    prices.observed_regular_price as regular_price,
+    prices.observed_currency as currency,
+    prices.price as compared_price,
+    prices.is_on_sale as is_in_stock,
+    prices.size_count,
+    prices.offer_key,
+    prices.kind as match_kind,
+    prices.tier as match_tier,
+    prices.decision_sequence,
+    {{ whole('prices.in_stock_share * prices.size_count') }} as sizes_in_stock,
+    coalesce(prices.observed_regular_price > prices.observed_price, false) as is_marked_down
+from {{ ref('fct_matched_prices') }} as prices
+inner join latest on prices.site = latest.site and prices.period = latest.period
+inner join {{ ref('int_advice_guards') }} as guards on prices.country = guards.country
+left join withheld on prices.capture_id = withheld.capture_id
+where
+    withheld.capture_id is null
+    -- The most fresh_days, and a week. As a literal, it spares BigQuery the older partitions.
+    and prices.period_start >= {{ add_days(advice_day(), -38) }}
+    and {{ days_between('cast(prices.captured_at as date)', 'guards.today') }}
+    between 0 and guards.fresh_days
+    and (
+        prices.is_sold_out
+        or (
+            prices.is_on_sale
+            and {{ mills('prices.price') }} is not null
+            and coalesce(prices.price_basis, 'exact') = 'exact'
+        )
+    )

@@ -1,0 +1,59 @@
+with matched as (
+    select distinct
+        matches.product_key,
+        guards.country
+    from {{ ref('fct_matches') }} as matches
+    inner join {{ ref('int_advice_guards') }} as guards on matches.country = guards.country
+),
+
+markets as (
+    select distinct
+        country,
+        country_currency,
+        sole_currency
+    from {{ ref('int_markets') }}
+),
+
+-- A row without a country stands for every country, but is joined by equality like the others.
+places as (
+    select
+        product_key,
+        country,
+        country as listed_country
+    from matched
+    union all
+    select
+        product_key,
+        country,
+        '' as listed_country
+    from matched
+)
+
+select
+    places.country,
+    products.product_key,
+    products.product_id,
+    products.name,
+    products.brand,
+    products.category,
+    products.colour,
+    products.size,
+    products.snapshot_date,
+    products.stock,
+    places.listed_country,
+    coalesce(
+        products.currency,
+        if(products.country is null, markets.sole_currency, markets.country_currency)
+    ) as currency,
+    nullif({{ mills('products.price') }}, 0) as price_mills,
+    -- A cost of zero is a placeholder, and would let any price pass the margin floor.
+    nullif({{ mills('products.cost') }}, 0) as cost_mills
+from {{ ref('dim_products') }} as products
+inner join places
+    on
+        products.product_key = places.product_key
+        and coalesce(products.country, '') = places.listed_country
+inner join markets on places.country = markets.country
+qualify row_number() over (
+    partition by places.country, products.product_id order by places.listed_country desc
+) = 1

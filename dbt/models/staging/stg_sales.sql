@@ -1,0 +1,12 @@
+with source as (
+    select * from {{ source('archive', 'sales') }}
+)
+
+select
+    sequence,
+    recorded_at,
+    product_id,
+    country,
+    sold_on,
+    units
+from source

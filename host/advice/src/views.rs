@@ -1,0 +1,145 @@
+//! The published views of advice. Their columns are described in `dbt/models/advice`.
+#![allow(missing_docs)]
+
+use anyhow::{Context, Result};
+use jiff::civil::Date;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::reader::ChunkReader;
+use pricetrail_model::{Amount, UsageError};
+use pricetrail_store::Store;
+use pricetrail_transform::Publication;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// A row of a published view.
+pub trait ViewRow: DeserializeOwned + 'static {
+    /// The view's name.
+    const VIEW: &str;
+}
+
+macro_rules! views {
+    ($($(#[$doc:meta])* $name:ident in $view:literal { $($field:ident: $type:ty,)+ })+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub struct $name { $(pub $field: $type,)+ }
+
+        impl ViewRow for $name {
+            const VIEW: &str = $view;
+        }
+    )+};
+}
+
+views! {
+    /// A recommendation, and where it stands.
+    Listed in "dash_recommendations" {
+        recommendation_id: String,
+        advice_status: String,
+        country: String,
+        action: String,
+        advised_on: Date,
+        valid_until: Date,
+        product_key: String,
+        name: String,
+        colour: Option<String>,
+        currency: String,
+        price: Amount,
+        new_price: Option<Amount>,
+        limited_by: Option<String>,
+        lowest_price_30d: Option<Amount>,
+        market_price: Option<Amount>,
+        rule: String,
+        rule_version: String,
+        confidence: Option<f64>,
+        outcome_status: Option<String>,
+    }
+
+    /// A product on which a guard stopped advice.
+    Stopped in "dash_stopped_advice" {
+        country: String,
+        stopped_by: String,
+        product_key: String,
+        name: String,
+        colour: Option<String>,
+        price: Option<Amount>,
+        market_price: Option<Amount>,
+        rule: Option<String>,
+    }
+
+    /// How many products got one verdict.
+    Verdicts in "dash_advice_counts" {
+        country: String,
+        verdict: String,
+        rule: Option<String>,
+        stopped_by: Option<String>,
+        product_count: u64,
+    }
+
+    /// How often one version of a rule was right.
+    Confidence in "dash_rule_confidence" {
+        rule: String,
+        rule_version: String,
+        is_in_force: bool,
+        applied_count: u64,
+        outcome_count: u64,
+        estimate_status: String,
+        confidence: Option<f64>,
+        confidence_low: Option<f64>,
+        confidence_high: Option<f64>,
+    }
+
+    /// How one category's sales answer to its prices.
+    Elasticity in "dash_elasticity" {
+        category: Option<String>,
+        outcome_count: u64,
+        estimate_status: String,
+        elasticity: Option<f64>,
+        elasticity_low: Option<f64>,
+        elasticity_high: Option<f64>,
+    }
+
+    /// One of our SKUs under an open recommendation.
+    AdvisedPrice in "dash_advised_prices" {
+        country: String,
+        action: String,
+        recommendation_id: String,
+        name: String,
+        colour: Option<String>,
+        currency: String,
+        rule: String,
+        valid_until: Date,
+        product_id: String,
+        size: Option<String>,
+        price: Amount,
+        new_price: Option<Amount>,
+        lowest_price_30d: Option<Amount>,
+        catalogue_sequence: u64,
+        rules_sequence: u64,
+    }
+}
+
+/// The rows of a view that `wanted` accepts, as they were last published.
+pub async fn read<T: ViewRow>(work: &Store, mut wanted: impl FnMut(&T) -> bool) -> Result<Vec<T>> {
+    let none = || UsageError::new("no advice is published yet: run `pricetrail advise`");
+    let publication = Publication::current(work).await?.ok_or_else(none)?;
+    let mut rows = Vec::new();
+    for file in &publication.views.get(T::VIEW).ok_or_else(none)?.files {
+        let key = publication.key(file);
+        let damaged = || format!("cannot read {}; run `pricetrail advise`", work.locate(&key));
+        for row in decode(work.get(&key).await?.with_context(damaged)?).with_context(damaged)? {
+            rows.extend(Some(row.with_context(damaged)?).filter(&mut wanted));
+        }
+    }
+    Ok(rows)
+}
+
+/// The rows of a file that dbt's script wrote.
+pub(crate) fn decode<T: DeserializeOwned, R: ChunkReader + 'static>(
+    file: R,
+) -> Result<impl Iterator<Item = Result<T>> + use<T, R>> {
+    let batches = ParquetRecordBatchReaderBuilder::try_new(file)?.build()?;
+    let batches = batches.map(|batch| Ok(serde_arrow::from_record_batch::<Vec<T>>(&batch?)?));
+    Ok(batches.flat_map(|rows: Result<Vec<T>>| match rows {
+        Ok(rows) => rows.into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
+    }))
+}

@@ -1,0 +1,142 @@
+//! The published advice, as tables.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use pricetrail_advice::views::{self, Confidence, Elasticity, Listed, Stopped, Verdicts};
+use pricetrail_advice::{Advice, Country, Rules, Selection};
+use pricetrail_ledger::Services;
+use serde_json::json;
+
+use crate::output::{self, count, or_blank};
+use crate::{App, logging};
+
+const TOO_FEW: &str = "too few outcomes";
+
+/// What a guard's name means, and what would let advice through.
+fn reason(guard: &str) -> &str {
+    match guard {
+        "no_price" => "the catalogue has no price, or no currency, for the country",
+        "stale_catalogue" => "the catalogue is older than catalogue_days: import it again",
+        "too_little_evidence" => "fewer than least_competitors have a fresh price or stock",
+        "no_stock" => "we have no stock",
+        "wait" => "our last markdown was less than wait_days ago",
+        "no_cost" => "a size has no cost, so margin_floor cannot be checked",
+        "least_step" => "the target is less than least_step below our price",
+        "margin_floor" => "margin_floor leaves no room",
+        "price_ending" => "no price_endings lie within the other guards",
+        other => other,
+    }
+}
+
+pub(super) async fn verdicts(
+    app: &App,
+    services: &Services,
+    rules: &Rules,
+    added: usize,
+) -> Result<()> {
+    let verdicts: Vec<Verdicts> = views::read(&services.work, |_| true).await?;
+    if app.json {
+        return output::json([json!({ "added": added, "verdicts": verdicts })]);
+    }
+    if verdicts.is_empty() {
+        return output::line("No advice, since no product has a match: see `pricetrail match`.");
+    }
+    // A rule that fits nothing is shown too, since a misspelt category would pass unnoticed.
+    let unused = |name: &&str| verdicts.iter().all(|row| row.rule.as_deref() != Some(*name));
+    let mut counts: BTreeMap<_, u64> =
+        rules.names().into_iter().filter(unused).map(|name| (("unused", name), 0)).collect();
+    for row in &verdicts {
+        let why = row.stopped_by.as_deref().map(reason).or(row.rule.as_deref());
+        *counts.entry((&row.verdict, why.unwrap_or("no rule fits"))).or_default() += row.product_count;
+    }
+    let cells = |((verdict, why), products): ((&str, &str), u64)| {
+        [verdict.replace("no_rule", "none"), products.to_string(), why.to_owned()]
+    };
+    output::table(["ADVICE", "PRODUCTS>", "WHY"], counts.into_iter().map(cells))?;
+    output::line(format!("Recorded {}.", count(added, "new recommendation")))
+}
+
+pub(super) async fn list(app: &App, services: &Services, which: Selection, all: bool) -> Result<()> {
+    let today = pricetrail_advice::today(services);
+    let status = |row: &Listed| match row.advice_status.as_str() {
+        "open" if row.valid_until < today => "expired".to_owned(),
+        status => status.to_owned(),
+    };
+    let wanted = |row: &Listed| which.has(&row.country, &row.action) && (all || status(row) == "open");
+    let rows = views::read(&services.work, wanted).await?;
+    let rows = rows.into_iter().map(|row| Listed { advice_status: status(&row), ..row });
+    if app.json {
+        return output::json(rows);
+    }
+    let cells = |row: Listed| {
+        [
+            row.country,
+            format!("{} {}", row.name, or_blank(row.colour)),
+            row.price.to_string(),
+            row.new_price.map_or(row.action, |price| price.to_string()),
+            or_blank(row.market_price),
+            row.lowest_price_30d.map_or(Advice::HISTORY_TOO_SHORT.into(), |low| low.to_string()),
+            row.rule,
+            or_blank(row.limited_by),
+            row.outcome_status.map_or(row.advice_status, |outcome| format!("applied, {outcome}")),
+            row.recommendation_id,
+        ]
+    };
+    output::table(
+        ["", "PRODUCT", "PRICE>", "ADVISED>", "MARKET>", "30-DAY LOW>", "RULE", "LIMITED BY", "STATUS", "ID"],
+        rows.map(cells),
+    )
+}
+
+pub(super) async fn stopped(app: &App, services: &Services, country: Option<Country>) -> Result<()> {
+    let wanted = |row: &Stopped| country.is_none_or(|country| country.code() == row.country);
+    let rows = views::read(&services.work, wanted).await?;
+    if app.json {
+        return output::json(rows);
+    }
+    let cells = |row: Stopped| {
+        [
+            row.country,
+            format!("{} {}", row.name, or_blank(row.colour)),
+            or_blank(row.price),
+            or_blank(row.market_price),
+            or_blank(row.rule),
+            reason(&row.stopped_by).to_owned(),
+        ]
+    };
+    output::table(["", "PRODUCT", "PRICE>", "MARKET>", "RULE", "WHY"], rows.into_iter().map(cells))
+}
+
+pub(super) async fn outcomes(app: &App, services: &Services) -> Result<()> {
+    let rules: Vec<Confidence> = views::read(&services.work, |_| true).await?;
+    let categories: Vec<Elasticity> = views::read(&services.work, |_| true).await?;
+    if app.json {
+        return output::json([json!({ "rules": rules, "categories": categories })]);
+    }
+    let estimate = |figures: [Option<f64>; 3]| match figures {
+        [Some(value), Some(low), Some(high)] => format!("{value:.2} ({low:.2} to {high:.2})"),
+        _ => TOO_FEW.to_owned(),
+    };
+    let cells = |row: Confidence| {
+        [
+            row.rule,
+            format!("{}{}", row.rule_version, if row.is_in_force { "" } else { " (earlier)" }),
+            row.applied_count.to_string(),
+            row.outcome_count.to_string(),
+            estimate([row.confidence, row.confidence_low, row.confidence_high]),
+        ]
+    };
+    output::table(["RULE", "VERSION", "APPLIED>", "MEASURED>", "CONFIDENCE"], rules.into_iter().map(cells))?;
+    output::line("")?;
+    let cells = |row: Elasticity| {
+        [
+            row.category.unwrap_or_else(|| "(none)".into()),
+            row.outcome_count.to_string(),
+            estimate([row.elasticity, row.elasticity_low, row.elasticity_high]),
+        ]
+    };
+    output::table(["CATEGORY", "MEASURED>", "ELASTICITY"], categories.into_iter().map(cells))?;
+    logging::note("Intervals are at 95%. `pricetrail advise list --all` shows each outcome's state.");
+    Ok(())
+}
