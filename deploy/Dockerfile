@@ -1,4 +1,4 @@
-# Three images from one build, at the root of the checkout:
+# Four images from one build, at the root of the checkout:
 #   docker build --file deploy/Dockerfile --target collector .
 
 FROM rust:1.95-bookworm AS build
@@ -34,3 +34,17 @@ FROM gcr.io/distroless/cc-debian12:nonroot AS collector
 COPY --from=build /src/target/release/pricetrail /usr/local/bin/
 WORKDIR /workspace
 ENTRYPOINT ["pricetrail"]
+
+# With the default embedding model, so that no run downloads it and no later upload changes a match.
+FROM collector AS match
+ARG MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+ARG SOURCE=https://huggingface.co/${MODEL}/resolve/main
+ENV PRICETRAIL_MODELS=/models
+ADD --chown=65532 --checksum=sha256:6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e \
+    ${SOURCE}/config.json /models/${MODEL}/config.json
+ADD --chown=65532 --checksum=sha256:4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23 \
+    ${SOURCE}/1_Pooling/config.json /models/${MODEL}/1_Pooling/config.json
+ADD --chown=65532 --checksum=sha256:2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8 \
+    ${SOURCE}/tokenizer.json /models/${MODEL}/tokenizer.json
+ADD --chown=65532 --checksum=sha256:eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b \
+    ${SOURCE}/model.safetensors /models/${MODEL}/model.safetensors

@@ -18,6 +18,22 @@ locals {
     "queries"        = [{ project = true, role = "pricetrailQueries" }]
     "jobs.watch"     = [{ project = true, role = "pricetrailWatcher" }, { project = true, role = "logging.logWriter" }]
     "chains.start"   = [{ project = true, role = "workflows.invoker" }]
+    # These write only to keys that begin as `under` says, and append only to the tables named.
+    "matches.write" = [
+      { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/match_"] },
+      { bucket = "work", role = "storage.objectUser", under = ["matching/"] },
+    ]
+    "advice.write" = [
+      { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/advice_rules/", "ledgers/recommendations/"] },
+      { bucket = "work", role = "storage.objectUser", under = ["marts/", "transform/", "leases/transform"] },
+      { table = "advice_rules", role = "pricetrailLoader" },
+      { table = "recommendations", role = "pricetrailLoader" },
+      { dataset = "tables", role = "pricetrailTableMaker" },
+    ]
+    "alerts.write" = [
+      { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/price_alerts/"] },
+      { bucket = "work", role = "storage.objectUser", under = ["leases/alerts"] },
+    ]
   }
 
   custom_roles = {
@@ -26,6 +42,8 @@ locals {
       "bigquery.datasets.get", "bigquery.tables.create", "bigquery.tables.get",
       "bigquery.tables.getData", "bigquery.tables.update", "bigquery.tables.updateData",
     ]
+    # Google asks for this on the dataset for any load, even into a table that exists.
+    pricetrailTableMaker = ["bigquery.tables.create"]
     # A loader must be able to wait for a job that someone else started.
     pricetrailQueries = ["bigquery.jobs.create", "bigquery.jobs.get"]
     # An operation belongs to the project, not to the job that it runs.
@@ -48,7 +66,7 @@ locals {
   grants = merge([
     for name, holder in local.holders : {
       for grant in flatten([for kind in holder.access : local.access[kind]]) :
-      "${name} ${try(grant.bucket, grant.dataset, "project")} ${grant.role}" => merge(grant, {
+      "${name} ${try(grant.bucket, grant.dataset, grant.table, "project")} ${grant.role}" => merge(grant, {
         member = holder.member
         role   = contains(keys(local.custom_roles), grant.role) ? google_project_iam_custom_role.this[grant.role].name : "roles/${grant.role}"
       })
@@ -81,6 +99,26 @@ resource "google_storage_bucket_iam_member" "grant" {
   bucket = local.buckets[each.value.bucket]
   role   = each.value.role
   member = each.value.member
+
+  dynamic "condition" {
+    for_each = try([each.value.under], [])
+    content {
+      title = "Its own objects"
+      expression = join(" || ", [
+        for prefix in condition.value :
+        "resource.name.startsWith(\"projects/_/buckets/${local.buckets[each.value.bucket]}/objects/${prefix}\")"
+      ])
+    }
+  }
+}
+
+resource "google_bigquery_table_iam_member" "grant" {
+  for_each = { for key, grant in local.grants : key => grant if contains(keys(grant), "table") }
+
+  dataset_id = google_bigquery_table.this[each.value.table].dataset_id
+  table_id   = google_bigquery_table.this[each.value.table].table_id
+  role       = each.value.role
+  member     = each.value.member
 }
 
 resource "google_bigquery_dataset_iam_member" "grant" {

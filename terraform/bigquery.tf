@@ -5,7 +5,7 @@ locals {
 
 resource "google_bigquery_dataset" "this" {
   for_each = {
-    tables = { id = "pricetrail", description = "The archive's rows. Only `pricetrail load` writes here, and only appends." }
+    tables = { id = "pricetrail", description = "The archive's rows. Only `pricetrail load` and `advise` write here, and only append." }
     marts  = { id = "pricetrail_marts", description = "What `pricetrail transform` builds with dbt." }
   }
 

@@ -2,17 +2,26 @@ locals {
   # Steps run in order. One is skipped if a step that it `needs` did not succeed, and otherwise runs
   # whatever failed before it: a failed discovery must not cost the period, nor one failed site keep
   # the others out of the warehouse.
-  chains = {
+  # `match` reads the archive, so it goes before `load`, and its decisions reach the same day's marts.
+  # `advise` loads its own two tables. It is last, as it is the longer and alerts should not wait.
+  chain_table = {
     collect = [
       { job = "discover", needs = [] },
       { job = "capture", needs = [] },
       { job = "parse", needs = [] },
+      { job = "match", needs = [] },
       { job = "load", needs = [] },
       { job = "transform", needs = ["load"] },
+      { job = "alerts", needs = ["transform"] },
+      { job = "advise", needs = ["transform"] },
     ]
     audit = [
       { job = "audit", needs = [] },
     ]
+  }
+
+  chains = {
+    for name, steps in local.chain_table : name => [for step in steps : step if contains(keys(local.jobs), step.job)]
   }
 }
 

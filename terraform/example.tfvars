@@ -12,9 +12,13 @@ regions = {
 # Lock it once the first weeks look right. That cannot be undone.
 lock_archive = false
 
+# Leave these out until you have imported a catalogue, and written advice.toml and the alerts' settings.
+optional_jobs = ["match", "advise", "alerts"]
+
 secrets = {
-  PRICETRAIL_WEBHOOK = "notices"
-  PROXY_PASSWORD     = "fetching"
+  PRICE_ALERTS_WEBHOOK = "alerts"
+  PRICETRAIL_WEBHOOK   = "notices"
+  PROXY_PASSWORD       = "fetching"
 }
 
 github_repository_id = 123456789

@@ -1,5 +1,20 @@
 # To add a job, give it a row here and a step in a chain of chains.tf.
 locals {
+  # Both jobs that run dbt publish every view, so they are of one size.
+  dbt_job = {
+    image  = "transform"
+    memory = "${var.transform.memory_gib}Gi"
+    # The fewest that Cloud Run allows for the memory.
+    cpu     = var.transform.memory_gib / 4
+    hours   = var.transform.hours
+    retries = 1
+    environment = {
+      PRICETRAIL_DASH_DAYS = tostring(var.transform.published_days)
+      # BigQuery runs the models. DuckDB only sorts, and its files take the rest of the memory.
+      PRICETRAIL_DUCKDB_MEMORY = "2GB"
+    }
+  }
+
   job_table = {
     discover = {
       args    = ["discover"]
@@ -23,25 +38,34 @@ locals {
       access  = ["archive.append", "work.write"]
       secrets = ["notices"]
     }
+    match = {
+      args    = ["match"]
+      image   = "match"
+      cpu     = 4
+      memory  = "8Gi"
+      hours   = 4
+      retries = 1
+      access  = ["archive.read", "work.read", "matches.write"]
+      secrets = ["matching"]
+    }
     load = {
       args   = ["load"]
       hours  = 4
       access = ["archive.load", "work.read", "tables.append", "queries"]
     }
-    transform = {
+    transform = merge(local.dbt_job, {
       args   = ["transform"]
-      image  = "transform"
-      memory = "${var.transform.memory_gib}Gi"
-      # The fewest that Cloud Run allows for the memory.
-      cpu     = var.transform.memory_gib / 4
-      hours   = var.transform.hours
-      retries = 1
-      access  = ["archive.read", "work.write", "tables.read", "marts.write", "queries"]
-      environment = {
-        PRICETRAIL_DASH_DAYS = tostring(var.transform.published_days)
-        # BigQuery runs the models. DuckDB only sorts, and its files take the rest of the memory.
-        PRICETRAIL_DUCKDB_MEMORY = "2GB"
-      }
+      access = ["archive.read", "work.write", "tables.read", "marts.write", "queries"]
+    })
+    advise = merge(local.dbt_job, {
+      args   = ["advise", "--no-transform"]
+      access = ["archive.load", "work.read", "advice.write", "tables.read", "marts.write", "queries"]
+    })
+    alerts = {
+      args    = ["alerts"]
+      hours   = 1
+      access  = ["archive.read", "work.read", "alerts.write"]
+      secrets = ["alerts"]
     }
     audit = {
       args    = ["audit", "--sample", "1%", "--seed", "today"]
@@ -63,7 +87,7 @@ locals {
       retries     = 2
       secrets     = []
       environment = {}
-    }, row)
+    }, row) if !contains(setsubtract(["match", "advise", "alerts"], var.optional_jobs), name)
   }
 
   # The home region takes every site that no other claims.

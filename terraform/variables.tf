@@ -91,7 +91,7 @@ variable "schedules" {
 }
 
 variable "transform" {
-  description = "The transform job: its memory, the hours of a try, and how many days of history it publishes. It holds the largest view in memory; docs/deployment.md says how many rows fit."
+  description = "The transform and advise jobs: their memory, the hours of a try, and how many days of history they publish. Each holds the largest view in memory; docs/deployment.md says how many rows fit."
   type = object({
     memory_gib     = optional(number, 8)
     hours          = optional(number, 4)
@@ -110,6 +110,17 @@ variable "transform" {
   }
 }
 
+variable "optional_jobs" {
+  description = "Which of match, advise and alerts the daily chain also runs. match needs a catalogue, advise needs match and an advice.toml, and alerts needs its webhook."
+  type        = set(string)
+  default     = []
+
+  validation {
+    condition     = length(setsubtract(var.optional_jobs, ["match", "advise", "alerts"])) == 0 && (contains(var.optional_jobs, "match") || !contains(var.optional_jobs, "advise"))
+    error_message = "The optional jobs are match, advise and alerts, and advise needs match."
+  }
+}
+
 variable "browser" {
   description = "Whether the jobs that fetch run the image with Chromium, for sites with render = \"browser\"."
   type        = bool
@@ -117,13 +128,13 @@ variable "browser" {
 }
 
 variable "secrets" {
-  description = "The environment variables that the workspace names with { env = ... }, each with its use: \"fetching\" (proxies, API keys) or \"notices\" (webhooks). Their values are added with gcloud."
+  description = "The environment variables that the workspace names with { env = ... }, each with its use: \"fetching\" (proxies, API keys), \"notices\" (their webhook), \"alerts\" (that of price alerts) or \"matching\" (its database and language model). Their values are added with gcloud."
   type        = map(string)
   default     = {}
 
   validation {
-    condition     = alltrue([for name, use in var.secrets : can(regex("^[A-Z][A-Z0-9_]*$", name)) && contains(["fetching", "notices"], use)])
-    error_message = "Map a variable's NAME to \"fetching\" or \"notices\", never to its value."
+    condition     = alltrue([for name, use in var.secrets : can(regex("^[A-Z][A-Z0-9_]*$", name)) && contains(["fetching", "notices", "alerts", "matching"], use)])
+    error_message = "Map a variable's NAME to \"fetching\", \"notices\", \"alerts\" or \"matching\", never to its value."
   }
 }
 
@@ -166,7 +177,7 @@ variable "parser_authors" {
 }
 
 variable "operators" {
-  description = "Who may unblock sites, accept runs, append corrections and start chains."
+  description = "Who may unblock sites, accept runs, append corrections, import files and start chains."
   type        = set(string)
   default     = []
 }

@@ -63,10 +63,39 @@ run "example" {
   }
 
   assert {
-    condition = toset([for key, grant in google_storage_bucket_iam_member.grant : split(" ", key)[0] if grant.role == "roles/storage.objectCreator"]) == toset([
+    condition = toset([for key, grant in google_storage_bucket_iam_member.grant : split(" ", key)[0] if grant.role == "roles/storage.objectCreator" && length(grant.condition) == 0]) == toset([
       "discover", "capture", "parse", "operator",
     ])
-    error_message = "Only collection and operators add to history."
+    error_message = "Only collection and operators add to the sites' history."
+  }
+
+  assert {
+    condition = {
+      for key, grant in google_storage_bucket_iam_member.grant : split(" ", key)[0] => flatten(regexall("/objects/([^\"]*)", one(grant.condition).expression))
+      if grant.role == "roles/storage.objectCreator" && length(grant.condition) > 0
+      } == {
+      match  = ["ledgers/match_"]
+      advise = ["ledgers/advice_rules/", "ledgers/recommendations/"]
+      alerts = ["ledgers/price_alerts/"]
+    }
+    error_message = "Matching, advice and alerts each add to their own ledgers alone."
+  }
+
+  assert {
+    condition = toset([for grant in google_bigquery_table_iam_member.grant : grant.table_id]) == toset(["advice_rules", "recommendations"]) && [
+      for key in keys(google_bigquery_dataset_iam_member.grant) : key if endswith(key, " pricetrailLoader")
+    ] == ["load tables pricetrailLoader"]
+    error_message = "Only load appends to every table, and advise to its own two."
+  }
+
+  assert {
+    condition     = join(" ", local.chains.collect[*].job) == "discover capture parse match load transform alerts advise"
+    error_message = "A day's matches are loaded before the marts that advice and alerts rest on."
+  }
+
+  assert {
+    condition     = [for key in keys(google_secret_manager_secret_iam_member.workload) : key if endswith(key, " PRICE_ALERTS_WEBHOOK")] == ["alerts PRICE_ALERTS_WEBHOOK"]
+    error_message = "Only alerts can post price alerts."
   }
 
   assert {
@@ -160,9 +189,15 @@ run "locked_with_a_browser_and_nothing_optional" {
     browser              = true
     regions              = { europe-west3 = { cidr = "10.0.1.0/24" } }
     secrets              = {}
+    optional_jobs        = []
     github_repository_id = null
     transform            = { memory_gib = 32, published_days = 30 }
     schedules            = { collect = "0,30 */6 * * *", audit = "59 23 1-7 1/3 7" }
+  }
+
+  assert {
+    condition     = join(" ", local.chains.collect[*].job) == "discover capture parse load transform" && !contains(keys(google_service_account.workload), "advise")
+    error_message = "A job that is not asked for has no step and no account."
   }
 
   assert {
@@ -193,16 +228,17 @@ run "mistakes_are_refused" {
   command = plan
 
   variables {
-    schedules = { audit = "75 12 1 * *" }
-    transform = { memory_gib = 12 }
-    secrets   = { PROXY_PASSWORD = "its value" }
+    schedules     = { audit = "75 12 1 * *" }
+    transform     = { memory_gib = 12 }
+    optional_jobs = ["advise"]
+    secrets       = { PROXY_PASSWORD = "its value" }
     regions = {
       europe-west3 = { cidr = "10.0.1.0/24", countries = ["DE"] }
       us-east1     = { cidr = "10.0.2.0/24", countries = ["DE"] }
     }
   }
 
-  expect_failures = [var.schedules, var.secrets, var.regions, var.transform]
+  expect_failures = [var.schedules, var.secrets, var.regions, var.transform, var.optional_jobs]
 }
 
 run "a_weekly_start_is_refused" {

@@ -1,24 +1,40 @@
-//! The catalogue of the retailer that watches the two clothes shops.
+//! The retailer that watches the two clothes shops: its catalogue, and its rules.
 
 use std::fmt::Write;
 
-use crate::apparel::products;
+use crate::WEEKS;
+use crate::apparel::{Product, products};
 
-/// The file as a merchandiser in Germany would save it. The trousers have no barcodes, so they
-/// need similarity, and the shirts are the retailer's own label, so they are comparable at best.
-pub fn catalogue() -> String {
+/// The retailer's `advice.toml`.
+pub const ADVICE_RULES: &str = include_str!("advice.toml");
+
+/// The price and the cost in cents. The retailer is late with its markdowns, bar one.
+fn terms(product: &Product, week: usize) -> (u32, Option<u32>) {
+    let full = product.full_price_cents;
+    match (product.name, product.colour) {
+        ("Fleecejacke Voss", "Rot") if week >= WEEKS => (full - 1000, Some(full * 40 / 100)),
+        ("Daunenweste Tromsø", _) => (full, Some(full * 55 / 100)),
+        ("Strickjacke Runa", "Grau") => (full, None),
+        _ => (full, Some(full * 40 / 100)),
+    }
+}
+
+/// The file as a merchandiser in Germany would save it in a week, counted from 1. The hiking
+/// trousers have no barcodes, so they need similarity, and the shirts are the retailer's own label,
+/// so they are comparable at best.
+pub fn catalogue(week: usize) -> String {
     let mut file = String::from(
         "\u{feff}Sortiment (simuliert)\r\n\r\n\
          Art.-Nr.;Bezeichnung;Marke;EAN;Warengruppe;Farbe;Größe;Preis DE (EUR);EK DE;Bestand DE\r\n",
     );
     let decimal = |cents: u32| format!("{},{:02}", cents / 100, cents % 100);
     for product in products() {
-        let (price, cost) =
-            (decimal(product.full_price_cents), decimal(product.full_price_cents * 45 / 100));
+        let (price, cost) = terms(&product, week);
+        let (price, cost) = (decimal(price), cost.map(decimal).unwrap_or_default());
         for (index, (size, gtin)) in product.sizes().enumerate() {
-            let (brand, gtin) = match product.category {
-                "Hemden" => ("Hausmarke", ""),
-                "Hosen" => (product.brand, ""),
+            let (brand, gtin) = match product.name {
+                "Flanellhemd Forst" => ("Hausmarke", ""),
+                "Wanderhose Grat" => (product.brand, ""),
                 _ => (product.brand, gtin.as_str()),
             };
             let (number, stock) = (product.number, 12 + (product.number * 7 + index * 5) % 30);

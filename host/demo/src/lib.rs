@@ -10,5 +10,5 @@ mod story;
 mod tours;
 
 pub use apparel::{Product, products};
-pub use catalogue::catalogue;
+pub use catalogue::{ADVICE_RULES, catalogue};
 pub use story::{WEEKS, Week, simulate};

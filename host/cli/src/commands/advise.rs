@@ -33,15 +33,14 @@ pub(crate) struct Args {
     /// Take competitors' prices and matches as the last `transform` left them
     #[arg(long)]
     no_transform: bool,
-    /// Do nothing if there is no advice.toml, for a scheduler
-    #[arg(long)]
-    if_configured: bool,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
     /// Write an advice.toml to start from
     Init,
+    /// Check advice.toml, and do nothing else
+    Check,
     /// Print the open recommendations
     List {
         #[command(flatten)]
@@ -105,6 +104,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     match args.command {
         None => apply_rules(app, services, &args).await,
         Some(Command::Init) => init(app, services.workspace.root()),
+        Some(Command::Check) => check(app, &rules(services)?),
         Some(Command::List { which, all }) => show::list(app, services, which.into(), all).await,
         Some(Command::Stopped { country }) => show::stopped(app, services, country).await,
         Some(Command::Export { file, which }) => write(app, services, &file, which.into()).await,
@@ -143,15 +143,21 @@ fn init(app: &App, root: &Path) -> Result<()> {
     ))
 }
 
+fn rules(services: &Services) -> Result<Rules, UsageError> {
+    Rules::of(services.workspace.root())?.ok_or_else(|| {
+        UsageError::new(format!("there is no {}: `pricetrail advise init` writes one", Rules::FILE))
+    })
+}
+
+fn check(app: &App, rules: &Rules) -> Result<()> {
+    if app.json {
+        return output::json([serde_json::json!({ "rules": rules.names() })]);
+    }
+    output::line(format!("{} has {}, and no mistake.", Rules::FILE, count(rules.names().len(), "rule")))
+}
+
 async fn apply_rules(app: &App, services: &Services, args: &Args) -> Result<()> {
-    let Some(rules) = Rules::of(services.workspace.root())? else {
-        let none = format!("there is no {}: `pricetrail advise init` writes one", Rules::FILE);
-        if !args.if_configured {
-            return Err(UsageError::new(none).into());
-        }
-        logging::note(&format!("No advice, since {none}."));
-        return Ok(());
-    };
+    let rules = rules(services)?;
     let cache = &cache()?;
     let transform = Transform { workspace: &services.workspace, cache, full_refresh: false, test: false };
     let build = if args.no_transform { Build::Advice } else { Build::All };
@@ -166,7 +172,7 @@ pub(super) async fn in_demo(
     transform: &Transform<'_>,
     dbt: &Dbt,
 ) -> Result<()> {
-    let rules = Rules::of(services.workspace.root())?.context("the demo has no rules")?;
+    let rules = rules(services)?;
     let added = record(services, &rules, transform, dbt, Build::All).await?;
     if app.json { Ok(()) } else { show::verdicts(app, services, &rules, added).await }
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pricetrail_advice::Rules;
 use pricetrail_catalogue::Catalogue;
 use pricetrail_collect::SiteStatus;
 use pricetrail_demo::{WEEKS, Week, simulate};
@@ -43,7 +44,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     ));
     let mut weeks = Vec::new();
     let services = simulate(&folder, app.sandbox(), |week| weeks.push(week.clone())).await?;
-    let matched = match_catalogue(&services).await?;
+    let matched = match_catalogue(&services, &weeks).await?;
     let report = audit(&services, &Selection::default(), &[]).await?;
     if app.json {
         output::json(weeks.iter().flat_map(|week| &week.reports))?;
@@ -67,24 +68,30 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         output::line(super::matching::summary(&matched))?;
     }
     if !args.no_marts {
-        super::transform::after_demo(app, &services.workspace).await?;
+        super::transform::after_demo(app, &services).await?;
     }
     if !app.json {
         let last = weeks.last().map(|week| week.period.to_string()).unwrap_or_default();
         output::line(format!(
-            "\nTry next:\n  cd {}\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review",
+            "\nTry next:\n  cd {}\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list",
             folder.display()
         ))?;
     }
     Ok(Exit::attention_if(!report.problems.is_empty()))
 }
 
-/// Imports the retailer's catalogue, and matches the last week's offers to it.
-async fn match_catalogue(services: &Services) -> Result<Report> {
-    let (name, file) = ("catalogue.csv", pricetrail_demo::catalogue());
-    std::fs::write(services.workspace.root().join(name), &file)?;
-    let sheet = Catalogue::sheet(name, file.as_bytes(), &Default::default())?;
-    super::catalogue::import(services, name, Catalogue::read(&sheet)?.0, None).await?;
+/// Imports the retailer's catalogue of each week and of today, and matches the last week's offers.
+async fn match_catalogue(services: &Services, weeks: &[Week]) -> Result<Report> {
+    let (root, name) = (services.workspace.root(), "catalogue.csv");
+    std::fs::write(root.join(Rules::FILE), pricetrail_demo::ADVICE_RULES)?;
+    services.clock.set(jiff::Timestamp::now());
+    let days = weeks.iter().map(|week| Some(week.period.first_day())).chain([None]);
+    for (week, day) in (1..).zip(days) {
+        let file = pricetrail_demo::catalogue(week);
+        std::fs::write(root.join(name), &file)?;
+        let sheet = Catalogue::sheet(name, file.as_bytes(), &Default::default())?;
+        super::catalogue::import(services, name, Catalogue::read(&sheet)?.0, day).await?;
+    }
     super::matching::match_sites(services).await
 }
 

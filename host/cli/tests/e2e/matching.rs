@@ -20,7 +20,7 @@ fn provided(variable: &str) -> Option<String> {
 
 fn demo() -> Project {
     let project = Project::empty(BINARY);
-    project.ok("demo . --no-marts").says("20 accepted, 12 for review");
+    project.ok("demo . --no-marts").says("24 accepted, 8 for review");
     project
 }
 
@@ -49,7 +49,7 @@ fn the_queue_goes_to_a_spreadsheet_and_comes_back() {
     project.run("match review queue.csv").exits(1).says("as a new file");
     let queue = std::fs::read_to_string(project.path("queue.csv")).unwrap();
     project.write("queue.csv", queue.replace("\r\n,", "\r\nYes,"));
-    project.ok("match import queue.csv --by buyer@example.com").says("Recorded 12 decisions");
+    project.ok("match import queue.csv --by buyer@example.com").says("Recorded 8 decisions");
     assert!(project.ok("match review --json").json().is_empty());
     project.ok("match").says("32 accepted, 0 for review");
     project.ok("audit");
