@@ -2,7 +2,8 @@
 
 models       The unit tests and data tests pass, and every model and column is documented.
              A view that is published in slices keeps its rows and their order.
-             The price index recovers the moves planted in a simulated market.
+             The price index recovers the moves planted in a simulated market, and advice its
+             late markdowns and elasticities.
 incremental  Batches that arrive in stages give the same tables as a full refresh.
 bigquery     The same on a BigQuery emulator, whose tables must equal DuckDB's.
 """
@@ -23,14 +24,18 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 
+from advice import advice_faults, advised_market
 from generate import columns, generate
-from market import index_faults, market, plan
+from market import index_faults, plan
 from transform import DbtError, bigquery_client, connect, dbt, download, export, slices
 
 # The shortest memory allowed, so that twelve weeks reach past it.
 VARS = ("--vars", "{memory_days: 37}")
 # These say what a run has to do, and so differ from run to run.
 DUE = ("int_due_sites", "int_market_changes", "int_market_due_sites")
+# The generated archive has no follow-up, and only `pricetrail advise` makes advice that is open.
+EMPTY = ("stg_follow_ups", "dash_advised_prices")
+ADVICE = "int_advice_guards+,+fct_advice"
 
 
 def use_duckdb(name: str, archive: Path) -> Any:
@@ -78,7 +83,8 @@ def check_models(archive: Path) -> list[str]:
         for column in database.sql(f"from {relations[name]}").columns:
             lacks[f"a description of {column}"] = column not in described
         faults += [f"{name} lacks {what}" for what, lacking in lacks.items() if lacking]
-    return faults + check_slices(database) + index_faults(plan(), database)
+    faults += check_slices(database) + index_faults(plan(), database)
+    return faults + advice_faults(plan(), database, lambda: run("--select", ADVICE))
 
 
 def check_slices(database: Any) -> list[str]:
@@ -128,7 +134,7 @@ def differences(archive: Path, built: Any, approximate: bool = False) -> list[st
     for name, relation in run().items():
         wanted = comparable(full.sql(f"from {relation}"), approximate)
         got = comparable(built.sql(f"from marts.{name}"), approximate)
-        if not wanted and name != "stg_follow_ups":
+        if not wanted and name not in EMPTY:
             faults.append(f"{name} is empty, so nothing was compared")
         elif wanted != got and name not in DUE:
             examples = list(set(wanted) ^ set(got))[:4]
@@ -250,7 +256,7 @@ def main() -> None:
         if options.archive:
             shutil.copytree(options.archive / "rows", archive / "rows")
         generate(archive, sites=2, periods=12, pages=10)
-        market(archive, plan())
+        advised_market(archive, plan())
         os.chdir(folder)
         os.environ.update(
             DBT_TARGET_PATH=f"{folder}/target", DBT_LOG_PATH=f"{folder}/logs"

@@ -295,3 +295,92 @@ sources:
           - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
           - { name: alert_id, data_type: string, description: "The alert, as in dash_alerts. The row that marks the first run has none." }
           - { name: fate, data_type: string, description: "posted, skipped, or returned if the webhook refused its digest. Only a returned alert is posted again." }
+      - name: advice_rules
+        description: "One part of advice.toml. Each batch is the whole file, and the latest counts. A column that ends in _bp is in hundredths of a percent."
+        config: { meta: { files: "ledgers/advice_rules/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: part, data_type: string, description: "rule, guards or ending. A rule has a row for each country, category and brand that it names." }
+          - { name: country, data_type: string, description: "The country that it is for. Empty for any." }
+          - { name: rule, data_type: string, description: "The rule's name." }
+          - { name: rule_version, data_type: string, description: "A digest of the rule's definition." }
+          - { name: rule_number, data_type: int64, description: "Its place in the file. The first rule that fits decides." }
+          - { name: definition, data_type: string, description: "The rule or the guards, as a JSON object in the file's words." }
+          - { name: action, data_type: string, description: "markdown or hold." }
+          - { name: category, data_type: string, description: "The category that it is for. Empty for any." }
+          - { name: brand, data_type: string, description: "The brand that it is for. Empty for any." }
+          - { name: least_marked_down, data_type: int64, description: "How many competitors with stock must have marked down." }
+          - { name: above_market_bp, data_type: int64, description: "How far our price must be above the market's." }
+          - { name: sold_out_bp, data_type: int64, description: "The share of competitors that must be sold out." }
+          - { name: full_price_bp, data_type: int64, description: "The share of competitors with stock that must be at full price." }
+          - { name: least_stock, data_type: int64, description: "How many units we must hold." }
+          - { name: target_bp, data_type: int64, description: "The price to aim for, above or below the market's." }
+          - { name: margin_floor_bp, data_type: int64, description: "The least margin, as a share of the price without VAT." }
+          - { name: vat_bp, data_type: int64, description: "The tax that our prices include and our costs do not." }
+          - { name: greatest_step_bp, data_type: int64, description: "The most that one markdown takes off." }
+          - { name: least_step_bp, data_type: int64, description: "The least that one markdown takes off." }
+          - { name: wait_days, data_type: int64, description: "The days from one markdown to the next." }
+          - { name: least_competitors, data_type: int64, description: "How many competitors must have fresh evidence." }
+          - { name: fresh_days, data_type: int64, description: "How many days a competitor's price counts as evidence." }
+          - { name: catalogue_days, data_type: int64, description: "How many days a snapshot of the catalogue is believed." }
+          - { name: ending_mills, data_type: int64, description: "What a price ends in, in thousandths: 4900 for 4.90." }
+          - { name: ending_every_mills, data_type: int64, description: "How often that ending comes round, in thousandths: 10000 for 4.90." }
+      - name: recommendations
+        description: "One piece of advice on one style and colour in one country, with all its evidence."
+        config: { meta: { files: "ledgers/recommendations/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: recommendation_id, data_type: string, description: "rec-<sequence>-<a digest of the rest of the row>. `pricetrail prove` takes it." }
+          - { name: advised_on, data_type: date, description: "The day of the advice." }
+          - { name: valid_until, data_type: date, description: "The last day on which all that it rests on is fresh." }
+          - { name: country, data_type: string, description: "The country." }
+          - { name: product_key, data_type: string, description: "Our style and colour, as in catalogue." }
+          - { name: name, data_type: string, description: "The product's name." }
+          - { name: brand, data_type: string, description: "Its brand." }
+          - { name: category, data_type: string, description: "Our category." }
+          - { name: colour, data_type: string, description: "Its colour." }
+          - { name: action, data_type: string, description: "markdown or hold." }
+          - { name: currency, data_type: string, description: "The currency of our prices." }
+          - { name: price, data_type: numeric, description: "Our price, of the cheapest size." }
+          - { name: new_price, data_type: numeric, description: "The advised price of that size. Empty for a hold." }
+          - { name: limited_by, data_type: string, description: "margin_floor or greatest_step, if that kept a price above the rule's target." }
+          - { name: lowest_price_30d, data_type: numeric, description: "Our lowest price of the previous 30 days, over all sizes. Empty if our history is too short." }
+          - { name: market_price, data_type: numeric, description: "The median price of the competitors with stock." }
+          - { name: competitor_count, data_type: int64, description: "The competitors with fresh evidence." }
+          - { name: marked_down_count, data_type: int64, description: "Those with stock that have marked down." }
+          - { name: sold_out_count, data_type: int64, description: "Those that have no size in stock." }
+          - { name: rule, data_type: string, description: "The rule's name." }
+          - { name: rule_version, data_type: string, description: "A digest of the rule's definition." }
+          - { name: rule_definition, data_type: string, description: "That definition." }
+          - { name: guards, data_type: string, description: "The guards in force in the country, as a JSON object." }
+          - { name: snapshot_date, data_type: date, description: "The day of the catalogue that gave our prices and costs." }
+          - { name: items, data_type: string, description: "Each of our SKUs with its price, new price and 30-day low, as a JSON array." }
+          - { name: evidence, data_type: string, description: "Each competitor's price with its observation, capture, release and match, as a JSON array." }
+          - { name: advice_fingerprint, data_type: int64, description: "The same for two days on which the advice and the prices behind it are the same." }
+      - name: applied_advice
+        description: "Whether a recommendation was applied to one of our SKUs. The latest row for the two counts."
+        config: { meta: { files: "ledgers/applied_advice/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: recommendation_id, data_type: string, description: "The recommendation." }
+          - { name: product_id, data_type: string, description: "Our own id, as in catalogue." }
+          - { name: is_applied, data_type: boolean, description: "Whether it was applied." }
+          - { name: applied_on, data_type: date, description: "The first day of the new price." }
+          - { name: applied_price, data_type: numeric, description: "The price from that day on, which may not be the advised one." }
+      - name: sales
+        description: "The units of one of our SKUs that were sold in one country on one day. The latest row for the three counts."
+        config: { meta: { files: "ledgers/sales/*.parquet" } }
+        columns:
+          - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
+          - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
+          - { name: product_id, data_type: string, description: "Our own id, as in catalogue." }
+          - { name: country, data_type: string, description: "The country." }
+          - { name: sold_on, data_type: date, description: "The day, or the first day of the week." }
+          - { name: units, data_type: int64, description: "The units sold, less any returns." }

@@ -65,7 +65,10 @@ pub async fn import_applied(services: &Services, sheet: &Sheet) -> Result<Import
             into_row(json!({ "recommendation_id": id.to_string(), "product_id": sku, "is_applied": day.is_some(), "applied_on": day, "applied_price": price }))
         })
     };
-    Ok(Imported { rows: rows.len(), is_new: append_changed(services, &APPLIED_ADVICE, stored).await? })
+    Ok(Imported {
+        rows: rows.len(),
+        is_new: append_changed(services, &APPLIED_ADVICE, stored).await?,
+    })
 }
 
 fn read(sheet: &Sheet) -> Result<Vec<Said<'_>>> {

@@ -17,6 +17,7 @@ pub mod views;
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_ledger::Services;
+use pricetrail_model::{Cadence, Period};
 use pricetrail_warehouse::{Row, Table, WorkspaceLedger};
 use serde::Serialize;
 
@@ -43,7 +44,7 @@ fn ledger(services: &Services, table: &'static Table) -> WorkspaceLedger {
 
 /// The UTC day by which advice is fresh or stale.
 pub fn today(services: &Services) -> Date {
-    services.clock.now().to_zoned(jiff::tz::TimeZone::UTC).date()
+    Period::containing(services.clock.now(), Cadence::Daily).first_day()
 }
 
 /// The last day that a file may name. East of Greenwich, today may be tomorrow in UTC.

@@ -50,7 +50,9 @@ impl FromStr for RecommendationId {
             is_hex.then_some(Self { sequence: sequence.parse().ok()?, digest: digest.into() })
         };
         read().ok_or_else(|| {
-            UsageError::new(format!("{text:?} is not a recommendation's id, as `advise list` shows it"))
+            UsageError::new(format!(
+                "{text:?} is not a recommendation's id, as `advise list` shows it"
+            ))
         })
     }
 }
@@ -217,7 +219,9 @@ impl Recommendation {
             for row in ledger.read(sequence).await? {
                 let mut row = row?;
                 if row[ID].as_str().is_some_and(|id| ids.contains(id)) {
-                    row.retain(|name, _| !matches!(&**name, "sequence" | "batch_id" | "recorded_at"));
+                    row.retain(|name, _| {
+                        !matches!(&**name, "sequence" | "batch_id" | "recorded_at")
+                    });
                     let whole = Self::from_row(row).with_context(|| ledger.key(sequence))?;
                     found.insert(whole.id.clone(), keep(whole));
                 }

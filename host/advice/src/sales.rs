@@ -14,15 +14,39 @@ use serde_json::json;
 
 use crate::{Country, Imported, append_changed, latest_day};
 
-pub(crate) const SKU: Wanted<'_> = pricetrail_catalogue::ID;
-const COUNTRY: Wanted<'_> = pricetrail_catalogue::COUNTRY;
+pub(crate) const SKU: Wanted<'_> = pricetrail_catalogue::PLACE[0];
+const COUNTRY: Wanted<'_> = pricetrail_catalogue::PLACE[1];
 const DAY: Wanted<'_> = Wanted {
     name: "date",
-    spellings: &["sold on", "day", "sales date", "order date", "week", "week start", "datum", "tag", "fecha", "data", "jour"],
+    spellings: &[
+        "sold on",
+        "day",
+        "sales date",
+        "order date",
+        "week",
+        "week start",
+        "datum",
+        "tag",
+        "fecha",
+        "data",
+        "jour",
+    ],
 };
 const UNITS: Wanted<'_> = Wanted {
     name: "units",
-    spellings: &["units sold", "quantity", "qty", "sold", "menge", "stuck", "absatz", "quantite", "cantidad", "quantita", "aantal"],
+    spellings: &[
+        "units sold",
+        "quantity",
+        "qty",
+        "sold",
+        "menge",
+        "stuck",
+        "absatz",
+        "quantite",
+        "cantidad",
+        "quantita",
+        "aantal",
+    ],
 };
 
 /// Finds the table of sales in a file.
@@ -68,21 +92,27 @@ pub async fn import_sales(
         let count = units.map(|column| numbers.read(row, column)).transpose()?.flatten();
         let count = count.unwrap_or_default();
         let whole = count.to_i32().filter(|_| count.is_integer());
-        let whole = whole.ok_or_else(|| row.mistake(format!("{count} is not a number of units")))?;
+        let whole =
+            whole.ok_or_else(|| row.mistake(format!("{count} is not a number of units")))?;
         let known = skus.find(id);
         unknown.extend(known.is_none().then_some(id));
         *sold.entry((country, day, known.unwrap_or(id))).or_insert(0) += i64::from(whole);
     }
     if sold.keys().all(|(.., id)| unknown.contains(id)) {
         let name = sheet.name();
-        return Err(UsageError::new(format!("{name} has no sale of a SKU that the catalogue has")).into());
+        return Err(
+            UsageError::new(format!("{name} has no sale of a SKU that the catalogue has")).into()
+        );
     }
     let rows = || {
         sold.iter().map(|((country, day, id), units)| {
-            into_row(json!({ "product_id": id, "country": country, "sold_on": day, "units": units }))
+            into_row(
+                json!({ "product_id": id, "country": country, "sold_on": day, "units": units }),
+            )
         })
     };
-    let imported = Imported { rows: sold.len(), is_new: append_changed(services, &SALES, rows).await? };
+    let imported =
+        Imported { rows: sold.len(), is_new: append_changed(services, &SALES, rows).await? };
     Ok((imported, unknown.into_iter().map(str::to_owned).collect()))
 }
 

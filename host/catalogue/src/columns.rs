@@ -38,6 +38,9 @@ columns! {
         "lagerbestand" "existencias" "giacenza" "voorraad";
 }
 
+/// The columns that name one of our products and its country, in any file.
+pub const PLACE: [Wanted<'static>; 2] = [ID, COUNTRY];
+
 const COUNTRIES: &str = "\
     AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS \
     BT BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE \

@@ -24,7 +24,7 @@ mod snapshots;
 
 use pricetrail_model::Amount;
 
-pub use crate::columns::country;
+pub use crate::columns::{PLACE, country};
 pub use crate::description::Description;
 pub use crate::gtin::{Gtin, GtinError};
 pub use crate::notes::Notes;

@@ -1,5 +1,6 @@
 //! The commands, in the order that `--help` lists them.
 
+mod advise;
 mod audit;
 mod catalogue;
 mod collect;
@@ -65,7 +66,7 @@ pub(crate) enum Command {
     Reparse(reparse::Args),
     /// Check the archive's hashes, parse it again, and compare with the stored rows
     Audit(audit::Args),
-    /// Write the evidence for one price as a zip
+    /// Write the evidence for one price or recommendation as a zip
     Prove(prove::ProveArgs),
     /// Check such a zip, anywhere, by running its parser again
     Verify(prove::VerifyArgs),
@@ -80,6 +81,8 @@ pub(crate) enum Command {
     Catalogue(catalogue::Command),
     /// Match competitors' offers to the catalogue, and review the doubtful ones
     Match(matching::Args),
+    /// Advise markdowns and holds, export them, and measure what came of them
+    Advise(advise::Args),
 }
 
 impl Command {
@@ -109,6 +112,7 @@ impl Command {
             Self::Withhold(args) => withhold::run(app, args).await,
             Self::Catalogue(command) => command.run(app).await,
             Self::Match(args) => matching::run(app, args).await,
+            Self::Advise(args) => advise::run(app, args).await,
         }
     }
 }

@@ -80,7 +80,8 @@ impl Files {
     }
 
     pub(crate) fn check_nothing_added(&self, belongs: impl Fn(&str) -> bool) -> Result<()> {
-        match self.0.keys().find(|name| ![SUMS, REPORT].contains(&name.as_str()) && !belongs(name)) {
+        match self.0.keys().find(|name| ![SUMS, REPORT].contains(&name.as_str()) && !belongs(name))
+        {
             Some(name) => bail!("{name} was added"),
             None => Ok(()),
         }

@@ -78,7 +78,8 @@ impl Transform<'_> {
             }
         };
         variables.push(("PRICETRAIL_ADVICE_DAY", clock.now().strftime("%F").to_string().into()));
-        let stamp = Stamp { store, key, text: format!("{}\n{}\n", project::logic(), self.inputs()) };
+        let stamp =
+            Stamp { store, key, text: format!("{}\n{}\n", project::logic(), self.inputs()) };
         let is_stale = stamp.store.get(&stamp.key).await?.is_none_or(|built| built != stamp.text);
         if is_stale {
             stamp.store.delete(&stamp.key).await?;

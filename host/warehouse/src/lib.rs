@@ -5,6 +5,7 @@
 //! [`decode`] turn rows into a batch and back. The [`WORKSPACE_TABLES`] belong to no site, and a
 //! [`WorkspaceLedger`] reads and appends to one of them.
 
+pub mod advice_tables;
 mod batch;
 pub mod market_tables;
 mod rows;

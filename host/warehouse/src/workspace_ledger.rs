@@ -64,23 +64,35 @@ impl WorkspaceLedger {
     ) -> Result<Option<u64>> {
         loop {
             let sequence = self.head(0).await? + 1;
-            let (batch_id, now) = (format!("{}/{sequence}", self.table.name), now.to_string());
-            let stamped = rows().map(|mut row| {
-                row.insert("sequence".into(), sequence.into());
-                row.insert("batch_id".into(), batch_id.as_str().into());
-                row.insert("recorded_at".into(), now.as_str().into());
-                row
-            });
-            let Some((bytes, _)) = encode(self.table, stamped, Origin::Committed)? else {
+            let mut rows = rows().peekable();
+            if rows.peek().is_none() {
                 return Ok(None);
-            };
-            let key = self.key(sequence);
-            if self.store.create(&key, bytes.clone()).await? == Created::New
-                || self.store.get(&key).await? == Some(bytes)
-            {
+            }
+            if self.append_as(sequence, now, rows).await? {
                 return Ok(Some(sequence));
             }
         }
+    }
+
+    /// Commits `rows` as the batch after the head that the caller saw. It gives false if another
+    /// writer came first.
+    pub async fn append_as(
+        &self,
+        sequence: u64,
+        now: Timestamp,
+        rows: impl Iterator<Item = Row>,
+    ) -> Result<bool> {
+        let (batch_id, now) = (format!("{}/{sequence}", self.table.name), now.to_string());
+        let stamped = rows.map(|mut row| {
+            row.insert("sequence".into(), sequence.into());
+            row.insert("batch_id".into(), batch_id.as_str().into());
+            row.insert("recorded_at".into(), now.as_str().into());
+            row
+        });
+        let (bytes, _) = encode(self.table, stamped, Origin::Committed)?.context("no rows")?;
+        let key = self.key(sequence);
+        Ok(self.store.create(&key, bytes.clone()).await? == Created::New
+            || self.store.get(&key).await? == Some(bytes))
     }
 
     fn folder(&self) -> String {

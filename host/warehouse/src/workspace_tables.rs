@@ -1,12 +1,13 @@
 //! The tables that belong to no site.
 
 use crate::Kind::{Amount, Date, Integer, Json, Text, Timestamp};
+use crate::advice_tables::{ADVICE_RULES, APPLIED_ADVICE, RECOMMENDATIONS, SALES};
 use crate::market_tables::{PRICE_ALERTS, RATES, VENDOR_PRICES};
 use crate::tables::{optional, required};
 use crate::{Column, Scope, Table};
 
 /// Every table whose scope is the workspace.
-pub static WORKSPACE_TABLES: [&Table; 7] = [
+pub static WORKSPACE_TABLES: [&Table; 11] = [
     &CATALOGUE,
     &MATCH_OFFERS,
     &MATCH_DECISIONS,
@@ -14,6 +15,10 @@ pub static WORKSPACE_TABLES: [&Table; 7] = [
     &RATES,
     &VENDOR_PRICES,
     &PRICE_ALERTS,
+    &ADVICE_RULES,
+    &RECOMMENDATIONS,
+    &APPLIED_ADVICE,
+    &SALES,
 ];
 
 #[rustfmt::skip]

@@ -36,6 +36,8 @@ models:
     config: { meta: { sorted_by: [country, verdict, rule, stopped_by] } }
     data_tests:
       - grain: { arguments: { columns: [country, verdict, rule, stopped_by] } }
+    columns:
+      - { name: product_count, description: "The number of styles and colours." }
 
   - name: dash_rule_confidence
     description: >-

@@ -153,13 +153,18 @@ fn check(app: &App, rules: &Rules) -> Result<()> {
     if app.json {
         return output::json([serde_json::json!({ "rules": rules.names() })]);
     }
-    output::line(format!("{} has {}, and no mistake.", Rules::FILE, count(rules.names().len(), "rule")))
+    output::line(format!(
+        "{} has {}, and no mistake.",
+        Rules::FILE,
+        count(rules.names().len(), "rule")
+    ))
 }
 
 async fn apply_rules(app: &App, services: &Services, args: &Args) -> Result<()> {
     let rules = rules(services)?;
     let cache = &cache()?;
-    let transform = Transform { workspace: &services.workspace, cache, full_refresh: false, test: false };
+    let transform =
+        Transform { workspace: &services.workspace, cache, full_refresh: false, test: false };
     let build = if args.no_transform { Build::Advice } else { Build::All };
     let added = record(services, &rules, &transform, &dbt(&transform).await?, build).await?;
     show::verdicts(app, services, &rules, added).await
@@ -203,7 +208,8 @@ async fn record(
 
 async fn write(app: &App, services: &Services, file: &Path, which: Selection) -> Result<()> {
     let made = export(services, which, Format::of(file)?).await?;
-    std::fs::write(file, &made.bytes).with_context(|| format!("cannot write {}", file.display()))?;
+    std::fs::write(file, &made.bytes)
+        .with_context(|| format!("cannot write {}", file.display()))?;
     if made.expired > 0 {
         logging::note(&format!(
             "Left out {} whose evidence has gone stale. `pricetrail advise` renews what still holds.",
@@ -211,7 +217,9 @@ async fn write(app: &App, services: &Services, file: &Path, which: Selection) ->
         ));
     }
     if app.json {
-        return output::json([serde_json::json!({ "file": file, "rows": made.rows, "expired": made.expired })]);
+        return output::json([
+            serde_json::json!({ "file": file, "rows": made.rows, "expired": made.expired }),
+        ]);
     }
     output::line(format!("Wrote {} to {}.", count(made.rows, "price"), file.display()))
 }

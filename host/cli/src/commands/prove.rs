@@ -8,7 +8,8 @@ use jiff::civil::Date;
 use pricetrail_advice::RecommendationId;
 use pricetrail_archive::Belief;
 use pricetrail_evidence::{
-    ADVICE_CANNOT_PROVE, ADVICE_PROVES, AdviceProof, CANNOT_PROVE, MAX_BUNDLE_BYTES, PROVES, Proof, Subject, Verified, observations_at, prove, prove_advice, verify,
+    ADVICE_CANNOT_PROVE, ADVICE_PROVES, AdviceProof, CANNOT_PROVE, MAX_BUNDLE_BYTES, PROVES, Proof,
+    Subject, Verified, observations_at, prove, prove_advice, verify,
 };
 use pricetrail_ledger::{Scope, Services};
 use pricetrail_model::{Head, ObservationId, SiteId, UsageError};
@@ -213,7 +214,8 @@ fn vouch(verified: &Verified) -> Result<()> {
         Subject::Price(_) => (PROVES, CANNOT_PROVE.to_owned()),
         Subject::Advice(_) => (ADVICE_PROVES, format!("{ADVICE_CANNOT_PROVE} {CANNOT_PROVE}")),
     };
-    let verdict = if verified.report_vouched_for { "Verified." } else { "Verified, apart from report.html." };
+    let verdict =
+        if verified.report_vouched_for { "Verified." } else { "Verified, apart from report.html." };
     let verdict = console::style(verdict).green().bold();
     output::line(format!("\n{verdict} {proves}\nIt cannot prove: {cannot}"))?;
     if verified.report_vouched_for {

@@ -60,7 +60,8 @@ pub(super) async fn after_demo(app: &App, services: &Services) -> Result<()> {
         Err(_) => return skip(&"installing dbt is taking long"),
     };
     super::advise::in_demo(app, services, &transform, &dbt).await?;
-    let publication = Publication::current(&services.work).await?.context("nothing is published")?;
+    let publication =
+        Publication::current(&services.work).await?.context("nothing is published")?;
     if app.json { Ok(()) } else { output::line(published(workspace, &publication)) }
 }
 

@@ -77,7 +77,9 @@ fn a_bundle_verifies_elsewhere_and_not_once_any_part_is_altered() {
         altered.get_mut(name).unwrap().push(b' ');
         verify(&altered, "").exits(3).says(name);
         // Only a head that was kept elsewhere vouches for the last manifest, and nothing for the spacing of JSON.
-        if !["SHA256SUMS", "observation.json", "report.html"].contains(&name.as_str()) && !name.contains("releases/") {
+        if !["SHA256SUMS", "observation.json", "report.html"].contains(&name.as_str())
+            && !name.contains("releases/")
+        {
             verify(&with_new_sums(altered.clone()), &format!("--head {head}")).exits(3);
         }
         altered.remove(name);

@@ -48,7 +48,8 @@ pub(super) async fn verdicts(
         rules.names().into_iter().filter(unused).map(|name| (("unused", name), 0)).collect();
     for row in &verdicts {
         let why = row.stopped_by.as_deref().map(reason).or(row.rule.as_deref());
-        *counts.entry((&row.verdict, why.unwrap_or("no rule fits"))).or_default() += row.product_count;
+        *counts.entry((&row.verdict, why.unwrap_or("no rule fits"))).or_default() +=
+            row.product_count;
     }
     let cells = |((verdict, why), products): ((&str, &str), u64)| {
         [verdict.replace("no_rule", "none"), products.to_string(), why.to_owned()]
@@ -57,13 +58,19 @@ pub(super) async fn verdicts(
     output::line(format!("Recorded {}.", count(added, "new recommendation")))
 }
 
-pub(super) async fn list(app: &App, services: &Services, which: Selection, all: bool) -> Result<()> {
+pub(super) async fn list(
+    app: &App,
+    services: &Services,
+    which: Selection,
+    all: bool,
+) -> Result<()> {
     let today = pricetrail_advice::today(services);
     let status = |row: &Listed| match row.advice_status.as_str() {
         "open" if row.valid_until < today => "expired".to_owned(),
         status => status.to_owned(),
     };
-    let wanted = |row: &Listed| which.has(&row.country, &row.action) && (all || status(row) == "open");
+    let wanted =
+        |row: &Listed| which.has(&row.country, &row.action) && (all || status(row) == "open");
     let rows = views::read(&services.work, wanted).await?;
     let rows = rows.into_iter().map(|row| Listed { advice_status: status(&row), ..row });
     if app.json {
@@ -84,12 +91,27 @@ pub(super) async fn list(app: &App, services: &Services, which: Selection, all: 
         ]
     };
     output::table(
-        ["", "PRODUCT", "PRICE>", "ADVISED>", "MARKET>", "30-DAY LOW>", "RULE", "LIMITED BY", "STATUS", "ID"],
+        [
+            "",
+            "PRODUCT",
+            "PRICE>",
+            "ADVISED>",
+            "MARKET>",
+            "30-DAY LOW>",
+            "RULE",
+            "LIMITED BY",
+            "STATUS",
+            "ID",
+        ],
         rows.map(cells),
     )
 }
 
-pub(super) async fn stopped(app: &App, services: &Services, country: Option<Country>) -> Result<()> {
+pub(super) async fn stopped(
+    app: &App,
+    services: &Services,
+    country: Option<Country>,
+) -> Result<()> {
     let wanted = |row: &Stopped| country.is_none_or(|country| country.code() == row.country);
     let rows = views::read(&services.work, wanted).await?;
     if app.json {
@@ -127,7 +149,10 @@ pub(super) async fn outcomes(app: &App, services: &Services) -> Result<()> {
             estimate([row.confidence, row.confidence_low, row.confidence_high]),
         ]
     };
-    output::table(["RULE", "VERSION", "APPLIED>", "MEASURED>", "CONFIDENCE"], rules.into_iter().map(cells))?;
+    output::table(
+        ["RULE", "VERSION", "APPLIED>", "MEASURED>", "CONFIDENCE"],
+        rules.into_iter().map(cells),
+    )?;
     output::line("")?;
     let cells = |row: Elasticity| {
         [
@@ -137,6 +162,8 @@ pub(super) async fn outcomes(app: &App, services: &Services) -> Result<()> {
         ]
     };
     output::table(["CATEGORY", "MEASURED>", "ELASTICITY"], categories.into_iter().map(cells))?;
-    logging::note("Intervals are at 95%. `pricetrail advise list --all` shows each outcome's state.");
+    logging::note(
+        "Intervals are at 95%. `pricetrail advise list --all` shows each outcome's state.",
+    );
     Ok(())
 }
