@@ -160,6 +160,7 @@ unit_tests:
     description: >-
       The window begins on 1 March. The low of "early" ended the day before, and that of "edge" lasted
       into it. "young" and "gap" lack days. "flash" had an applied markdown that no snapshot shows.
+      A snapshot of the same day corrected "typo".
     overrides: { env_vars: { PRICETRAIL_ADVICE_DAY: "2027-03-31" } }
     given:
       - input: ref('int_advice_guards')
@@ -175,6 +176,7 @@ unit_tests:
           DE,DE,p,EUR,young
           DE,DE,p,EUR,gap
           DE,DE,p,EUR,flash
+          DE,DE,p,EUR,typo
       - input: ref('stg_catalogue')
         format: csv
         rows: |
@@ -191,6 +193,9 @@ unit_tests:
           DE,2027-03-31 00:00:00,gap,4,2027-03-20,90
           DE,2027-03-31 00:00:00,flash,2,2027-03-01,90
           DE,2027-03-31 00:00:00,flash,4,2027-03-20,90
+          DE,2027-03-31 00:00:00,typo,2,2027-03-01,90
+          DE,2027-03-31 00:00:00,typo,4,2027-03-20,9
+          DE,2027-03-31 00:00:00,typo,5,2027-03-20,90
       - input: ref('int_applied_items')
         rows: [{ country: DE, product_id: flash, action: markdown, applied_on: 2027-03-05, applied_price: 70 }]
     expect:
@@ -202,6 +207,7 @@ unit_tests:
         young,,
         gap,,
         flash,70000,26
+        typo,90000,
 
   - name: a_guard_on_one_size_stops_a_markdown_and_no_hold
     model: fct_advice

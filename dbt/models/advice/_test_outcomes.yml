@@ -2,8 +2,8 @@ unit_tests:
   - name: sales_must_reach_across_both_windows
     model: int_outcome_cohorts
     description: >-
-      The windows run from 26 January to 28 March. DE has two files of weekly rows, FR lacks a week
-      between its files, IT ends a day early, and ES begins a day late.
+      The windows run from 26 January to 28 March. DE has weekly rows, FR lacks one of them, IT ends
+      a day early, and ES begins a day late.
     given:
       - input: ref('int_applied_items')
         format: csv
@@ -15,21 +15,16 @@ unit_tests:
           ES,2027-03-01
           NL,2027-03-01
       - input: ref('stg_sales')
-        format: csv
+        format: sql
         rows: |
-          country,sequence,sold_on
-          DE,1,2027-01-25
-          DE,1,2027-03-01
-          DE,2,2027-03-08
-          DE,2,2027-03-29
-          FR,1,2027-01-25
-          FR,1,2027-03-01
-          FR,2,2027-03-15
-          FR,2,2027-03-29
-          IT,1,2027-01-25
-          IT,1,2027-03-27
-          ES,1,2027-01-27
-          ES,1,2027-03-29
+          select country, date '2027-01-25' + cast(n as integer) as sold_on
+          from range(70) as days (n), (values ('DE'), ('FR'), ('IT'), ('ES')) as countries (country)
+          where case country
+              when 'DE' then n % 7 = 0
+              when 'FR' then n % 7 = 0 and n != 42
+              when 'IT' then n < 62
+              else n > 1
+          end
     expect:
       format: csv
       rows: |

@@ -5,18 +5,18 @@ with countries as (
 
 select
     countries.country,
-    guards.country as guards_country,
-    guards.definition as guards,
-    guards.margin_floor_bp,
-    guards.vat_bp,
-    guards.greatest_step_bp,
-    guards.least_step_bp,
-    guards.wait_days,
-    guards.least_competitors,
-    guards.fresh_days,
-    guards.catalogue_days,
+    stated.country as guards_country,
+    stated.definition as guards,
+    stated.margin_floor_bp,
+    stated.vat_bp,
+    stated.greatest_step_bp,
+    stated.least_step_bp,
+    stated.wait_days,
+    stated.least_competitors,
+    stated.fresh_days,
+    stated.catalogue_days,
     {{ advice_day() }} as today
 from countries
-cross join {{ ref('int_advice_rules') }} as guards
-where guards.part = 'guards' and coalesce(guards.country, countries.country) = countries.country
-qualify row_number() over (partition by countries.country order by guards.country is null) = 1
+cross join {{ ref('int_advice_rules') }} as stated
+where stated.part = 'guards' and coalesce(stated.country, countries.country) = countries.country
+qualify row_number() over (partition by countries.country order by stated.country is null) = 1

@@ -14,8 +14,7 @@ with skus as (
     where positions.action is not null
 ),
 
--- A snapshot that another of the same day replaced may still show a price that was charged.
-snapshots as (
+imports as (
     select
         skus.country,
         skus.product_id,
@@ -36,14 +35,24 @@ snapshots as (
         and {{ days_between('catalogue.snapshot_date', 'skus.today') }} <= skus.looks_back_days
 ),
 
+-- Of one day's snapshots the last counts. The very first is kept too, so that a fall from it shows.
+marked as (
+    select
+        *,
+        coalesce(lead(age) over in_order = age, false) as is_replaced,
+        lag(age) over in_order is null as is_first
+    from imports
+    window in_order as (partition by country, product_id order by sequence)
+),
+
 -- A price is known from its snapshot until the next, for as long as a snapshot is believed.
 spans as (
     select
         *,
         lag(price_mills) over in_order as previous_mills,
-        lag(age) over in_order as previous_age,
         greatest(coalesce(lead(age) over in_order, 0), age - catalogue_days - 1, 0) as end_age
-    from snapshots
+    from marked
+    where is_first or not is_replaced
     window in_order as (partition by country, product_id order by sequence)
 ),
 
@@ -51,9 +60,9 @@ listed as (
     select
         country,
         product_id,
-        min(if(end_age < 30, price_mills, null)) as lowest_mills,
+        min(if(end_age < 30 and not is_replaced, price_mills, null)) as lowest_mills,
         sum(greatest(least(age, 30) - end_age, 0)) as known_days,
-        min(if(price_mills < previous_mills and age != previous_age, age, null)) as markdown_age
+        min(if(price_mills < previous_mills, age, null)) as markdown_age
     from spans
     group by country, product_id
 ),

@@ -8,7 +8,7 @@ with products as (
         min(colour) as colour,
         min(currency) as currency,
         max(snapshot_date) as snapshot_date,
-        cast(sum(stock) as int64) as stock,
+        sum(stock) as stock,
         if(min(currency) = max(currency), min(price_mills), null) as price_mills
     from {{ ref('int_advice_skus') }}
     group by country, product_key

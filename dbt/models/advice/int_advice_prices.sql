@@ -14,10 +14,11 @@ bounds as (
     select
         tiers.*,
         coalesce(guards.guards_country, '') as guards_country,
-        cast(round(
-            {{ as_float('tiers.price_mills') }} / positions.price_mills
-            * positions.market_mills * (10000 + positions.target_bp) / 10000
-        ) as int64) as target_mills,
+        cast(round(tiers.price_mills * least(
+            {{ as_float('positions.market_mills') }} / positions.price_mills
+            * (10000 + positions.target_bp) / 10000,
+            1
+        )) as int64) as target_mills,
         {{ divide_up(
             'tiers.cost_mills * (10000 + guards.vat_bp)', '10000 - guards.margin_floor_bp'
         ) }} as floor_mills,

@@ -10,33 +10,21 @@ with cohorts as (
     from {{ ref('int_applied_items') }}
 ),
 
--- A day without a row sold nothing only if an imported file reaches across it.
-files as (
-    select
-        country,
-        min(sold_on) as first_day,
-        max(sold_on) as last_day
-    from {{ ref('stg_sales') }}
-    group by country, sequence
-),
-
-covered as (
+sales_days as (
     select distinct
-        files.country,
-        covered_day
-    from files
-    cross join {{ each_day('files.first_day', 'files.last_day', 'covered_day') }}
+        country,
+        sold_on
+    from {{ ref('stg_sales') }}
 ),
 
--- Weekly rows and closed shops leave up to six days between two files. A lost week leaves more.
+-- Weekly rows are seven days apart. A week that was never imported leaves a wider gap.
 reaches as (
     select
         country,
-        covered_day,
-        {{ days_between(
-            'covered_day', 'lead(covered_day) over (partition by country order by covered_day)'
-        ) }} as to_next
-    from covered
+        sold_on,
+        {{ days_between('sold_on', 'lead(sold_on) over (partition by country order by sold_on)') }}
+            as to_next
+    from sales_days
 ),
 
 known as (
@@ -44,15 +32,15 @@ known as (
         cohorts.country,
         cohorts.applied_on,
         cohorts.category_word,
-        min(reaches.covered_day) <= min(cohorts.before_from)
-        and max(reaches.covered_day) >= min(cohorts.after_until)
+        min(reaches.sold_on) <= min(cohorts.before_from)
+        and max(reaches.sold_on) >= min(cohorts.after_until)
         and {{ count_where(
-            'reaches.to_next > 7 and reaches.covered_day < cohorts.after_until'
+            'reaches.to_next > 7 and reaches.sold_on < cohorts.after_until'
         ) }} = 0 as has_sales
     from cohorts
     inner join reaches on cohorts.country = reaches.country
     where
-        reaches.covered_day
+        reaches.sold_on
         between {{ add_days('cohorts.before_from', -6) }} and {{ add_days('cohorts.after_until', 6) }}
     group by cohorts.country, cohorts.applied_on, cohorts.category_word
 )

@@ -51,6 +51,7 @@ views! {
         rule_version: String,
         confidence: Option<f64>,
         outcome_status: Option<String>,
+        sales_ratio: Option<f64>,
     }
 
     /// A product on which a guard stopped advice.

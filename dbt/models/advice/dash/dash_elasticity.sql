@@ -6,7 +6,7 @@ with outcomes as (
         ln(price_ratio) as x,
         ln(sales_ratio) as y
     from {{ ref('fct_advice_outcomes') }}
-    where outcome_status = 'measured' and action = 'markdown' and price_ratio < 1
+    where action = 'markdown' and sales_ratio > 0 and price_ratio > 0 and price_ratio < 1
 ),
 
 -- Least squares through the origin: no change of price, no change of sales.

@@ -1,6 +1,7 @@
 //! The real binary, against sites on loopback. One test binary holds them all, to link once.
 #![allow(clippy::unwrap_used)]
 
+mod advice;
 mod audit;
 mod author;
 mod blocks;
