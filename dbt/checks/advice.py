@@ -91,8 +91,8 @@ def poisson(draws: random.Random, mean: float) -> int:
     return count
 
 
-def advised_market(archive: Path, database: Any, seed: int = 1) -> None:
-    """Writes the batches of a planned market with all of the above, and sets the day of advice."""
+def plant(database: Any, seed: int) -> None:
+    """Draws the products that are measured, and their sales."""
     draws, rows = random.Random(seed), []
     for category, (products, elasticity) in PLANTED.items():
         for n in range(products):
@@ -113,6 +113,11 @@ def advised_market(archive: Path, database: Any, seed: int = 1) -> None:
         (product_id text, category text, applied_on date, new_price int, units int[])"""
     )
     database.executemany("insert into own values (?, ?, ?, ?, ?)", rows)
+
+
+def advised_market(archive: Path, database: Any) -> None:
+    """Writes the batches of a planned market with all of the above, and sets the day of advice."""
+    plant(database, seed=1)
     write(database, archive, market.TABLES, market.LEDGERS | LEDGERS, "market")
     os.environ["PRICETRAIL_ADVICE_DAY"] = str(TODAY)
 
@@ -162,7 +167,8 @@ def advice_faults(planned: Any, built: Any, rebuild: Callable[[], object]) -> li
     intervals = {category: (low, high) for category, low, high in estimates.fetchall()}
     for category in ("Coats", "Hats"):
         (low, high), planted = intervals[category], PLANTED[category][1]
-        if not low < planted < high < low + 0.8:
+        # One honest interval in twenty misses. elasticity.py counts them over many draws.
+        if abs((low + high) / 2 - planted) > 0.4 or not 0.2 < high - low < 0.8:
             faults.append(
                 f"{category} have an elasticity of {planted}, not {low} to {high}"
             )
