@@ -32,7 +32,6 @@ locals {
     ]
     "alerts.write" = [
       { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/price_alerts/"] },
-      { bucket = "work", role = "storage.objectUser", under = ["leases/alerts"] },
     ]
   }
 

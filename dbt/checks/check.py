@@ -89,6 +89,8 @@ def check_models(archive: Path) -> list[str]:
 
 def check_slices(database: Any) -> list[str]:
     keys = ["site", "history_id", "period_start"]
+    # The profile has turned this off for the whole database.
+    database.execute("set preserve_insertion_order = true")
     database.execute("create temp table whole as from marts.dash_history")
     view = export(database, slices(database, "whole", "site", 1), "view", keys, Path())
     paths = [file["path"] for file in view["files"]]

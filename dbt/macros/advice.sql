@@ -41,7 +41,7 @@
 
 {# For integers that are not negative. #}
 {% macro divide_down(dividend, divisor) -%}
-    {%- if pricetrail.on_bigquery() -%} div({{ dividend }}, {{ divisor }})
+    {%- if pricetrail.on_bigquery() -%} div(({{ dividend }}), ({{ divisor }}))
     {%- else -%} (({{ dividend }}) // ({{ divisor }}))
     {%- endif -%}
 {%- endmacro %}

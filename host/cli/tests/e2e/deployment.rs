@@ -8,6 +8,12 @@ use serde_json::Value;
 
 use crate::project;
 
+const HAT: &str = r#"<h1>Hat</h1><p>€40.00</p><script type="application/ld+json">{"@type": "Product",
+    "name": "Hat", "gtin13": "4006381333931", "offers": {"@type": "Offer", "price": "40.00",
+    "priceCurrency": "EUR", "availability": "https://schema.org/InStock"}}</script>"#;
+const RULES: &str = "guards = { margin_floor = '20%', vat = '23%', least_competitors = 1 }
+    rule = [{ name = 'follow', advise = 'markdown', above_market = '10%' }]";
+
 /// The state of a mocked `terraform apply` of `example.tfvars`.
 struct Applied(Value);
 
@@ -42,7 +48,8 @@ impl Applied {
         places.map(job).collect()
     }
 
-    /// What a job may do, as `<archive, work, tables or project> <permission>`.
+    /// What a job may do, as `<archive, work, tables or project> <permission>`. A permission on
+    /// objects goes on with a space, and how their keys must begin.
     fn permissions(&self, job: &Value) -> BTreeSet<String> {
         let kinds = [
             "google_storage_bucket_iam_member",
@@ -63,7 +70,17 @@ impl Applied {
                 Some((_, role)) => items(&role["permissions"]).map(text).collect(),
                 None => predefined(text(&grant["role"])).to_vec(),
             };
-            granted.extend(permissions.iter().map(|permission| format!("{on} {permission}")));
+            let prefixes: Vec<&str> = match grant["condition"][0]["expression"].as_str() {
+                Some(test) => test
+                    .split("/objects/")
+                    .skip(1)
+                    .flat_map(|rest| rest.split('"').next())
+                    .collect(),
+                None => vec![""],
+            };
+            for prefix in prefixes {
+                granted.extend(permissions.iter().map(|name| format!("{on} {name} {prefix}")));
+            }
         }
         granted
     }
@@ -110,11 +127,13 @@ fn predefined(role: &str) -> &'static [&'static str] {
 fn needed(Call { method, target, .. }: &Call) -> Vec<String> {
     let path = target.split('?').next().unwrap();
     let store = if target.contains("-archive%2F") { "archive" } else { "work" };
+    let key = target.split_once(&format!("-{store}%2F")).map_or("", |(_, key)| key);
+    let key = key.split(['?', '&']).next().unwrap().replace("%2F", "/");
     let objects = |verbs: &[&str]| {
-        verbs.iter().map(|verb| format!("{store} storage.objects.{verb}")).collect()
+        verbs.iter().map(|verb| format!("{store} storage.objects.{verb} {key}")).collect()
     };
     let bigquery =
-        |permissions: &[&str]| permissions.iter().map(|&permission| permission.into()).collect();
+        |permissions: &[&str]| permissions.iter().map(|name| format!("{name} ")).collect();
     match (method.as_str(), path.starts_with("/bigquery/")) {
         ("GET", false) if path.ends_with("/o") => objects(&["list"]),
         ("GET", false) => objects(&["get"]),
@@ -174,6 +193,22 @@ impl Deployment {
         Some(this)
     }
 
+    fn configure(&self, endpoint: &str) {
+        let settings = text(&self.applied.0["outputs"]["settings"]["value"])
+            .replace("gs://", &format!("{}/", self.bucket.location))
+            .replace("\"example-prices\"", &format!("\"{}\"", self.bigquery.project));
+        let notices = "[notices]\nwebhook = { env = 'PRICETRAIL_WEBHOOK' }\n\
+            [alerts]\nwebhook = { env = 'PRICE_ALERTS_WEBHOOK' }\n[matching]\nmodel = 'none'";
+        self.workspace.settings(&format!("{notices}\n{settings}endpoint = '{endpoint}'"));
+    }
+
+    /// Runs a command on an operator's machine.
+    fn operate(&self, line: &str) -> Output {
+        self.configure(&self.bigquery.address);
+        let mut command = self.workspace.command(line);
+        Output::of(command.envs(self.bucket.environment(&self.bucket.address))).exits(0)
+    }
+
     /// Runs each task of a job, which must succeed within its permissions, and gives their logs.
     fn run(&self, job: &Value) -> Vec<Value> {
         let [storage, bigquery] = [&self.bucket.address, &self.bigquery.address]
@@ -184,11 +219,7 @@ impl Deployment {
         } else {
             &bigquery.address
         };
-        let settings = text(&self.applied.0["outputs"]["settings"]["value"])
-            .replace("gs://", &format!("{}/", self.bucket.location))
-            .replace("\"example-prices\"", &format!("\"{}\"", self.bigquery.project));
-        let notices = "[notices]\nwebhook = { env = 'PRICETRAIL_WEBHOOK' }";
-        self.workspace.settings(&format!("{notices}\n{settings}endpoint = '{endpoint}'"));
+        self.configure(endpoint);
 
         let tasks = job["template"][0]["task_count"].as_u64().unwrap();
         let container = &job["template"][0]["template"][0]["containers"][0];
@@ -216,7 +247,9 @@ impl Deployment {
 
         let calls = [storage.calls(), bigquery.calls()].concat();
         let needed: BTreeSet<_> = calls.iter().flat_map(|(call, _)| needed(call)).collect();
-        let lacking = &needed - &self.applied.permissions(job);
+        let granted = self.applied.permissions(job);
+        let is_lacking = |need: &&String| !granted.iter().any(|grant| need.starts_with(grant));
+        let lacking: Vec<_> = needed.iter().filter(is_lacking).collect();
         assert!(lacking.is_empty(), "{} lacks {lacking:?}", job["name"]);
         log
     }
@@ -232,6 +265,12 @@ fn the_chains_fill_the_marts_and_a_blocked_site_only_raises_alerts() {
     }
     let row = std::fs::read_to_string(deployment.workspace.path("sites/american.toml")).unwrap();
     deployment.workspace.write("sites/american.toml", row.replace("\"IE\"", "\"US\""));
+    irish.page("/p/0", HAT);
+    deployment
+        .workspace
+        .write("ours.csv", "SKU,Name,EAN,Price IE,Cost IE\n1,Hat,4006381333931,50,9\n");
+    deployment.workspace.write("advice.toml", RULES);
+    deployment.operate("catalogue import ours.csv");
 
     let mut log = Vec::new();
     for job in ["collect", "audit"].iter().flat_map(|chain| deployment.applied.chain(chain)) {
@@ -250,6 +289,9 @@ fn the_chains_fill_the_marts_and_a_blocked_site_only_raises_alerts() {
     let prices =
         "SELECT site, COUNT(*) FROM pricetrail_marts.fct_competitor__prices GROUP BY 1 ORDER BY 1";
     assert_eq!(deployment.bigquery.sql(prices), ["american 2", "irish 3"]);
+    let advice = deployment.operate("advise list --json").json();
+    assert_eq!([&advice[0]["advice_status"], &advice[0]["new_price"]], ["open", "40.00"]);
+    deployment.operate("advise export advice.csv").says("1 price");
     assert!(log.iter().all(|line| line["severity"].is_string()));
     let alerts = log.iter().filter(|line| deployment.applied.alerts_on(line));
     assert_eq!(
