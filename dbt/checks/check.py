@@ -92,7 +92,8 @@ def check_slices(database: Any) -> list[str]:
     # The profile has turned this off for the whole database.
     database.execute("set preserve_insertion_order = true")
     database.execute("create temp table whole as from marts.dash_history")
-    view = export(database, slices(database, "whole", "site", 1), "view", keys, Path())
+    relations = slices(database, "whole", "site", 1)
+    view = export(database, relations, "view", {"sorted_by": keys}, Path())
     paths = [file["path"] for file in view["files"]]
     got = database.read_parquet(paths).select(*keys).fetchall()
     wanted = sorted(database.table("whole").select(*keys).fetchall())

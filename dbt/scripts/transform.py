@@ -14,7 +14,7 @@ import duckdb
 from dbt.cli.main import dbtRunner
 
 PROJECT = Path(__file__).resolve().parent.parent
-# A reader fetches a whole file and decodes a whole row group to find one offer.
+# A reader decodes a whole row group to find one offer. A view's `group_rows` makes them smaller.
 FILE_ROWS = 491_520
 GROUP_ROWS = 8_192
 # On Cloud Run a file is memory too, so a sort that spills saves nothing. It must be small instead.
@@ -101,9 +101,10 @@ def slices(database: Any, table: str, key: str, rows: int) -> list[str]:
 
 
 def export(
-    database: Any, relations: list[str], name: str, keys: list[str], out: Path
+    database: Any, relations: list[str], name: str, meta: dict[str, Any], out: Path
 ) -> dict[str, Any]:
     """Writes consecutive relations as files that are sorted within and across, and describes them."""
+    keys, group_rows = meta["sorted_by"], meta.get("group_rows", GROUP_ROWS)
     columns = ", ".join(
         f'"{column}"::timestamptz as "{column}"'
         if kind == "TIMESTAMP"
@@ -112,7 +113,7 @@ def export(
     )
     order = ", ".join(f'"{key}"' for key in keys)
     texts = ", ".join(f'"{key}"::varchar' for key in keys)
-    options = f"format parquet, compression zstd, row_group_size {GROUP_ROWS}"
+    options = f"format parquet, compression zstd, row_group_size {group_rows}"
     (out / name).mkdir()
     files: list[dict[str, Any]] = []
     for relation in relations:
@@ -166,11 +167,12 @@ def main() -> None:
     for node in nodes:
         if node.name.startswith(options.write):
             print(f"writing {node.name}", flush=True)
-            keys, relations = node.config.meta["sorted_by"], [node.relation_name]
+            meta, relations = node.config.meta, [node.relation_name]
             if client:
                 download(client, node.relation_name, database, "downloaded")
-                relations = slices(database, "downloaded", keys[0], SORT_ROWS)
-            views[node.name] = export(database, relations, node.name, keys, options.out)
+                first_key = meta["sorted_by"][0]
+                relations = slices(database, "downloaded", first_key, SORT_ROWS)
+            views[node.name] = export(database, relations, node.name, meta, options.out)
     database.close()
     (options.out / "views.json").write_text(json.dumps(views), encoding="utf-8")
 

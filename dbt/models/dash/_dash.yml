@@ -1,10 +1,27 @@
 models:
   - name: dash_sites
     description: >-
-      One site, with the coverage of its latest period.
+      One site, with the coverage and the changes of its latest period.
     config: { meta: { sorted_by: [site] } }
     data_tests:
       - grain: { arguments: { columns: [site] } }
+    columns:
+      - { name: price_drop_count, description: Prices that fell in its latest period. }
+      - { name: price_rise_count, description: Prices that rose in it. }
+      - { name: new_count, description: Offers that arrived in it. }
+      - { name: vanished_count, description: Offers that went in it. }
+      - { name: markdown_count, description: Offers below their struck-out price in it. }
+
+  - name: dash_attention
+    description: >-
+      One kind of trouble on one site, with the latest period that has it.
+    config: { meta: { sorted_by: [urgency, site] } }
+    data_tests:
+      - grain: { arguments: { columns: [site, concern] } }
+    columns:
+      - name: concern
+        description: A block in force (blocked), a run that waits (quarantined), or a recent gap (missing).
+      - { name: urgency, description: "The order of the concerns, from 1." }
 
   - name: dash_coverage
     description: >-
@@ -30,14 +47,14 @@ models:
   - name: dash_offers
     description: >-
       One offer as it was last seen. A trip's departures, or a product's variants, stand together.
-    config: { meta: { sorted_by: [site, page_path, departure_date, offer_id] } }
+    config: { meta: { sorted_by: [site, page_path, departure_date, variant, offer_id], group_rows: 2048 } }
     data_tests:
       - grain: { arguments: { columns: [offer_id] } }
 
   - name: dash_history
     description: >-
-      One offer in one period. A history's rows stand together.
-    config: { meta: { sorted_by: [site, history_id, period_start, period] } }
+      One offer in one period. A history's rows stand together, and so do a trip's.
+    config: { meta: { sorted_by: [site, series, departure_date, history_id, period_start, period] } }
     data_tests:
       - grain: { arguments: { columns: [history_id, period] } }
 
@@ -49,17 +66,26 @@ models:
       - grain: { arguments: { columns: [history_id, period, change] } }
     columns:
       - name: change
-        description: "price_drop, price_rise, new or vanished."
+        description: "price_drop, price_rise, new or vanished; among the latest changes, markdown too."
         data_tests:
           - not_null
           - accepted_values: { arguments: { values: [price_drop, price_rise, new, vanished] } }
 
-  - name: dash_markdowns
+  - name: dash_latest_changes
     description: >-
-      One marked-down offer of its site's latest period.
-    config: { meta: { sorted_by: [site, offer_id] } }
+      One change or markdown of its site's latest period. A markdown's previous price is the struck-out one.
+    config: { meta: { sorted_by: [change, change_rank] } }
     data_tests:
-      - grain: { arguments: { columns: [offer_id] } }
+      - grain: { arguments: { columns: [offer_id, change] } }
+    columns:
+      - { name: change_rank, description: "Its place among the changes of its kind, the largest first." }
+
+  - name: dash_index_slices
+    description: >-
+      One slice of the price index, on the last day that has a figure.
+    config: { meta: { sorted_by: [country, dimension, member] } }
+    data_tests:
+      - grain: { arguments: { columns: [country, dimension, member] } }
 
   - name: dash_market
     description: >-
@@ -67,6 +93,34 @@ models:
     config: { meta: { sorted_by: [site_name, week_start, category] } }
     data_tests:
       - not_null: { arguments: { column_name: site_name } }
+
+unit_tests:
+  - name: a_lifted_block_is_a_gap_and_an_old_gap_is_no_news
+    model: dash_attention
+    given:
+      - input: ref('dim_sites')
+        format: csv
+        rows: |
+          site,is_blocked
+          a,true
+          b,false
+      - input: ref('fct_competitor__coverage')
+        format: csv
+        rows: |
+          site,period,period_start,coverage
+          a,2027-06-01,2027-06-01,blocked
+          b,2027-01-01,2027-01-01,missing
+          b,2027-01-02,2027-01-02,quarantined
+          b,2027-05-30,2027-05-30,missing
+          b,2027-05-31,2027-05-31,blocked
+          b,2027-06-01,2027-06-01,complete
+    expect:
+      format: csv
+      rows: |
+        concern,site,period,period_count
+        blocked,a,2027-06-01,1
+        quarantined,b,2027-01-02,1
+        missing,b,2027-05-31,2
 
 exposures:
   - name: dashboard
@@ -81,7 +135,9 @@ exposures:
       - ref('dash_offers')
       - ref('dash_history')
       - ref('dash_changes')
-      - ref('dash_markdowns')
+      - ref('dash_latest_changes')
+      - ref('dash_attention')
+      - ref('dash_index_slices')
 
   - name: market_report
     type: analysis

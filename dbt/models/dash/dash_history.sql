@@ -1,5 +1,7 @@
 select
     offers.site,
+    histories.series,
+    offers.departure_date,
     offers.history_id,
     offers.period_start,
     offers.period,
@@ -14,4 +16,5 @@ select
     {{ evidence('offers') }}
 from {{ ref('int_histories') }} as offers
 inner join {{ ref('dim_sites') }} as sites on offers.site = sites.site
+left join {{ ref('int_series') }} as histories on offers.history_id = histories.history_id
 where {{ presented('offers') }}

@@ -107,15 +107,16 @@ pub(crate) struct SignatureArgs {
     reason: Option<String>,
 }
 
+/// The name given, or else the user's login name.
+pub(crate) fn signer(by: Option<String>) -> String {
+    let login = || ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
+    by.or_else(login).unwrap_or_else(|| "unknown".into())
+}
+
 impl SignatureArgs {
     /// The signature, where a reason may be left out.
     pub(crate) fn signature(&self) -> Signature {
-        let login =
-            || ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
-        Signature {
-            by: self.by.clone().or_else(login).unwrap_or_else(|| "unknown".into()),
-            reason: self.reason.clone().unwrap_or_default(),
-        }
+        Signature { by: signer(self.by.clone()), reason: self.reason.clone().unwrap_or_default() }
     }
 
     /// The signature, for a decision that must be explained.

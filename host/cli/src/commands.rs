@@ -14,6 +14,7 @@ mod prove;
 mod reparse;
 mod rows;
 mod runs;
+mod serve;
 mod shell;
 mod site;
 mod transform;
@@ -57,6 +58,8 @@ pub(crate) enum Command {
     Rows(rows::Args),
     /// Build the marts with dbt, and publish them as Parquet
     Transform(transform::Args),
+    /// Show the dashboard and the read-only API
+    Serve(serve::Args),
     /// Write, test and publish a site's parser
     #[command(subcommand)]
     Parser(parser::Command),
@@ -101,6 +104,7 @@ impl Command {
             Self::Runs(command) => command.run(app).await,
             Self::Rows(args) => rows::run(app, args).await,
             Self::Transform(args) => transform::run(app, args).await,
+            Self::Serve(args) => serve::run(app, args).await,
             Self::Parser(command) => command.run(app).await,
             Self::Extract(args) => extract::run(app, args).await,
             Self::Reparse(args) => reparse::run(app, args).await,

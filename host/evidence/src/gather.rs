@@ -10,6 +10,8 @@ use pricetrail_ledger::{Scope, Services};
 use pricetrail_model::{
     DateRange, Observation, ObservationId, ReleaseChoice, SiteId, UsageError, without_tracking,
 };
+use pricetrail_warehouse::tables::OBSERVATIONS;
+use pricetrail_warehouse::{find, observation};
 use url::Url;
 
 use crate::Proof;
@@ -88,18 +90,19 @@ pub async fn prove(services: &Services, id: &ObservationId) -> Result<(Proof, Ve
     .await?
 }
 
-async fn stored_row(
+/// The row that the archive holds under `id`, from a run that counts.
+pub async fn stored_row(
     services: &Services,
     view: &PeriodView,
     id: &ObservationId,
 ) -> Result<Observation> {
     let mut held_back = None;
     for reading in view.readings_of(&id.capture).collect::<Vec<_>>() {
-        let rows = services.observations_of([reading]).try_concat().await?;
-        if let Some(row) = rows.into_iter().find(|row| row.observation_id == *id) {
+        let Some(batch) = services.batch(reading.manifest, &OBSERVATIONS).await? else { continue };
+        if let Some(row) = find(&OBSERVATIONS, batch, "observation_id", &id.to_string())? {
             match &reading.manifest.run {
                 Some(run) if !view.status(Some(run)).counts() => held_back = Some(run),
-                _ => return Ok(row),
+                _ => return observation(row),
             }
         }
     }

@@ -16,6 +16,6 @@ pub use advice::{AdviceProof, prove_advice};
 pub use advice_page::{ADVICE_CANNOT_PROVE, ADVICE_PROVES};
 pub use audit_page::audit_page;
 pub use bundle::{MAX_BUNDLE_BYTES, Subject, Verified, verify};
-pub use gather::{observations_at, prove};
+pub use gather::{observations_at, prove, stored_row};
 pub use proof::{Proof, ProvenReading};
 pub use proof_page::{CANNOT_PROVE, PROVES};

@@ -13,7 +13,8 @@ use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
 use jiff::civil::{Date, date};
 use jiff::{Span, Timestamp};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowPredicateFn, ParquetRecordBatchReaderBuilder, RowFilter};
 use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::KeyValue;
@@ -80,7 +81,26 @@ pub fn decode(
     table: &'static Table,
     batch: Bytes,
 ) -> Result<impl Iterator<Item = Result<Row>> + Send> {
-    let chunks = ParquetRecordBatchReaderBuilder::try_new(batch)?.with_batch_size(CHUNK).build()?;
+    read(table, ParquetRecordBatchReaderBuilder::try_new(batch)?)
+}
+
+/// The first row of a batch whose `column` holds `text`. The others are not decoded.
+pub fn find(table: &'static Table, batch: Bytes, column: &str, text: &str) -> Result<Option<Row>> {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(batch)?;
+    let (mask, text) =
+        (ProjectionMask::columns(reader.parquet_schema(), [column]), text.to_owned());
+    let holds = ArrowPredicateFn::new(mask, move |chunk| {
+        let cells = chunk.column(0).as_string_opt::<i32>().into_iter().flatten();
+        Ok(cells.map(|cell| Some(cell == Some(&text))).collect())
+    });
+    read(table, reader.with_row_filter(RowFilter::new(vec![Box::new(holds)])))?.next().transpose()
+}
+
+fn read(
+    table: &'static Table,
+    reader: ParquetRecordBatchReaderBuilder<Bytes>,
+) -> Result<impl Iterator<Item = Result<Row>> + Send> {
+    let chunks = reader.with_batch_size(CHUNK).build()?;
     let rows_of = move |chunk: RecordBatch| {
         let columns: Vec<_> = table
             .columns()

@@ -76,8 +76,8 @@ pub(crate) async fn run(app: &App, args: Args, stage: Stage) -> Result<Exit> {
     Ok(reports.iter().map(|report| exit(report.status)).chain(mistakes).max().unwrap_or(Exit::Done))
 }
 
-/// Asks the run to stop at the first signal. It ends only if the run has not by the end of its grace.
-async fn stop_on_signal(stop: &CancellationToken) -> Result<()> {
+/// Waits for Ctrl-C, or for the system's request to end.
+pub(super) async fn signalled() -> Result<()> {
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]
@@ -86,6 +86,12 @@ async fn stop_on_signal(stop: &CancellationToken) -> Result<()> {
         _ = terminate.recv() => {}
         result = tokio::signal::ctrl_c() => result?,
     }
+    Ok(())
+}
+
+/// Asks the run to stop at the first signal. It ends only if the run has not by the end of its grace.
+async fn stop_on_signal(stop: &CancellationToken) -> Result<()> {
+    signalled().await?;
     tracing::warn!("stopping: committing what has been fetched");
     stop.cancel();
     drop(tokio::time::timeout(GRACE, tokio::signal::ctrl_c()).await);

@@ -7,9 +7,12 @@ use pricetrail_collect::SiteStatus;
 use pricetrail_demo::{WEEKS, Week, simulate};
 use pricetrail_ledger::Services;
 use pricetrail_matching::Report;
-use pricetrail_model::UsageError;
+use pricetrail_model::{Clock, UsageError};
+use pricetrail_registry::Workspace;
 use pricetrail_replay::{Selection, audit};
+use pricetrail_serve::Access;
 
+use crate::args::signer;
 use crate::output::{self, count};
 use crate::{App, Exit, logging};
 
@@ -25,6 +28,12 @@ pub(crate) struct Args {
     /// Do not build the marts, for which dbt is installed if it is not at hand
     #[arg(long)]
     no_marts: bool,
+    /// Then show its data in the dashboard, with the match review
+    #[arg(long, conflicts_with = "no_marts")]
+    serve: bool,
+    /// The dashboard's port; 0 takes any free one
+    #[arg(long, requires = "serve", default_value_t = super::serve::DEFAULT_PORT)]
+    port: u16,
 }
 
 pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
@@ -73,9 +82,15 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     if !app.json {
         let last = weeks.last().map(|week| week.period.to_string()).unwrap_or_default();
         output::line(format!(
-            "\nTry next:\n  cd {}\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list",
+            "\nTry next:\n  cd {}\n  pricetrail serve --review\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list",
             folder.display()
         ))?;
+    }
+    if args.serve {
+        // The simulation is over, so a decision is signed with the real time.
+        let workspace = Workspace::find(services.workspace.root())?;
+        let services = Services::open(workspace, Clock::system(), app.sandbox()).await?;
+        super::serve::serve(app, services, Access::local(args.port), Some(signer(None))).await?;
     }
     Ok(Exit::attention_if(!report.problems.is_empty()))
 }

@@ -25,7 +25,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     match (app.json, new) {
         (true, _) => output::json([serde_json::json!({ "withheld": args.id, "new": new })])?,
         (_, true) => output::line(format!(
-            "Withheld {}. `export` and `prove` no longer give out its page.",
+            "Withheld {}. `export`, `prove` and `serve` no longer give out its page.",
             args.id
         ))?,
         (_, false) => output::line(format!("{} was withheld before.", args.id))?,

@@ -1,0 +1,38 @@
+with periods as (
+    select
+        *,
+        max(period_start) over () as newest_start
+    from {{ ref('fct_competitor__coverage') }}
+),
+
+concerns as (
+    select
+        periods.site,
+        periods.period,
+        periods.period_start,
+        periods.run_id,
+        periods.ending_reason,
+        case
+            when periods.coverage = 'blocked' and sites.is_blocked then 'blocked'
+            when periods.coverage = 'quarantined' then 'quarantined'
+            -- Nothing can fill a gap, so it is news only for a while.
+            when
+                periods.coverage in ('missing', 'blocked')
+                and {{ remembered('periods.period_start', 'periods.newest_start') }}
+                then 'missing'
+        end as concern
+    from periods
+    inner join {{ ref('dim_sites') }} as sites on periods.site = sites.site
+)
+
+select
+    concern,
+    site,
+    period,
+    run_id,
+    ending_reason,
+    case concern when 'blocked' then 1 when 'quarantined' then 2 else 3 end as urgency,
+    count(*) over (partition by site, concern) as period_count
+from concerns
+where concern is not null
+qualify row_number() over (partition by site, concern order by period_start desc, period desc) = 1

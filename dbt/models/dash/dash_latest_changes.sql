@@ -1,0 +1,49 @@
+{{ config(materialized='table') }}
+
+{% set shared = ['site', 'period', 'offer_id', 'price', 'currency', 'price_basis', 'price_unit', 'observation_id'] %}
+
+with changes as (
+    select
+        changes.{{ shared | join(', changes.') }},
+        changes.name,
+        changes.variant,
+        changes.departure_date,
+        changes.change,
+        changes.previous_price,
+        changes.previous_observation_id,
+        changes.change_ratio,
+        changes.cause
+    from {{ ref('dash_changes') }} as changes
+    inner join {{ ref('dim_sites') }} as sites
+        on changes.site = sites.site and changes.period = sites.last_period
+
+    union all
+
+    select
+        markdowns.{{ shared | join(', markdowns.') }},
+        offers.name,
+        offers.variant,
+        offers.departure_date,
+        'markdown' as change,
+        markdowns.regular_price as previous_price,
+        markdowns.observation_id as previous_observation_id,
+        -markdowns.markdown_depth as change_ratio,
+        cast(null as string) as cause
+    from {{ ref('fct_competitor__markdowns') }} as markdowns
+    inner join {{ ref('dim_sites') }} as sites
+        on markdowns.site = sites.site and markdowns.period = sites.last_period
+    inner join {{ ref('dim_offers') }} as offers on markdowns.offer_id = offers.offer_id
+)
+
+select
+    *,
+    row_number() over (
+        partition by change
+        order by
+            coalesce(abs(change_ratio), 0) desc,
+            site asc,
+            coalesce(name, '') asc,
+            coalesce(cast(departure_date as string), variant, '') asc,
+            offer_id asc
+    ) as change_rank
+from changes

@@ -1,0 +1,200 @@
+//! JSON under `/api/v1`. Its OpenAPI document is made from these handlers and their types.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, State};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Json, Router};
+use pricetrail_views::{Change, Coverage, IndexDay, Offer, OfferSearch, Recommendation, Sighting};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::app::{App, Shared};
+use crate::csv;
+use crate::evidence::Observed;
+use crate::pages::changes::ChangeFilter;
+use crate::pages::index::IndexFilter;
+use crate::pages::offer::position;
+use crate::pages::recommendation::Grounded;
+use crate::pages::recommendations::AdviceFilter;
+use crate::params::{Listing, Paged, Paging};
+use crate::problem::{Problem, Result};
+use crate::site::Site;
+
+/// What any operation may answer, each time with a [`Problem`].
+const PROBLEMS: [(&str, &str); 6] = [
+    ("400", "A parameter is unknown or wrong."),
+    ("401", "The server has a token, and the request lacks it."),
+    ("403", "The Host is unknown, or the request went round the proxy."),
+    ("404", "The id names nothing."),
+    ("410", "The archived page is withheld or has expired."),
+    ("503", "Nothing is published yet."),
+];
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Pricetrail",
+        description = "Competitors' prices, and the evidence for each. Amounts are decimal strings, and times are UTC."
+    ),
+    components(schemas(Problem)),
+    security((), ("token" = [])),
+)]
+struct Document;
+
+/// A zip that `pricetrail verify` checks.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+pub(crate) struct Bundle(#[expect(dead_code, reason = "only its schema is used")] Vec<u8>);
+
+pub(crate) fn routes() -> Router<Arc<App>> {
+    let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(sites))
+        .routes(routes!(site))
+        .routes(routes!(coverage))
+        .routes(routes!(offers))
+        .routes(routes!(offer))
+        .routes(routes!(history))
+        .routes(routes!(changes))
+        .routes(routes!(index))
+        .routes(routes!(recommendations))
+        .routes(routes!(recommendation))
+        .routes(routes!(recommendation_bundle))
+        .routes(routes!(evidence))
+        .routes(routes!(bundle))
+        .split_for_parts();
+    document.info.license = None;
+    let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", token);
+    for operation in document.paths.paths.values_mut().filter_map(|path| path.get.as_mut()) {
+        operation.tags = None;
+        for (status, meaning) in PROBLEMS {
+            let content = Content::new(Some(Ref::from_schema_name("Problem")));
+            let response =
+                ResponseBuilder::new().description(meaning).content("application/json", content);
+            operation.responses.responses.insert(status.into(), response.into());
+        }
+    }
+    router.route("/api/v1/openapi.json", get(Json(document)))
+}
+
+/// The sites of the registry, and those that have a history.
+#[utoipa::path(get, path = "/api/v1/sites", params(Paging), responses((status = OK, description = "By name.", body = Paged<Site>)))]
+async fn sites(State(app): Shared, listing: Listing) -> Result<Json<Paged<Site>>> {
+    Ok(Json(listing.paging.of(&Site::all(&app).await?)))
+}
+
+/// One site.
+#[utoipa::path(get, path = "/api/v1/sites/{site}", responses((status = OK, description = "The site.", body = Site)))]
+async fn site(State(app): Shared, Path(site): Path<String>) -> Result<Json<Site>> {
+    Site::named(&app, &site).await.map(Json)
+}
+
+/// A site's periods, missed ones included.
+#[utoipa::path(get, path = "/api/v1/sites/{site}/coverage", params(Paging), responses((status = OK, description = "Oldest first.", body = Paged<Coverage>)))]
+async fn coverage(
+    State(app): Shared,
+    Path(site): Path<String>,
+    listing: Listing,
+) -> Result<Json<Paged<Coverage>>> {
+    Site::named(&app, &site).await?;
+    app.page(listing.paging, move |views| Ok(views.find::<Coverage>(&[("site", &site)])?))
+        .await
+        .map(Json)
+}
+
+/// Offers as they were last seen.
+#[utoipa::path(get, path = "/api/v1/offers", params(OfferSearch, Paging), responses((status = OK, description = "Those that fit.", body = Paged<Offer>)))]
+async fn offers(State(app): Shared, listing: Listing<OfferSearch>) -> Result<Json<Paged<Offer>>> {
+    app.page(listing.paging, move |views| Ok(views.search(&listing.filter))).await.map(Json)
+}
+
+/// One offer.
+///
+/// An `offer_id` is Base64. Percent-encode it, or write `-` for `+` and `_` for `/`.
+#[utoipa::path(get, path = "/api/v1/offers/{offer_id}", responses((status = OK, description = "As it was last seen.", body = Offer)))]
+async fn offer(State(app): Shared, Path(offer_id): Path<String>) -> Result<Json<Offer>> {
+    app.query(move |views| Ok(Json(views.read(&[position(views, &offer_id)?])?.remove(0)))).await
+}
+
+/// An offer in each period in which it was seen.
+///
+/// The history continues across a change of URL. A missed period has no item.
+#[utoipa::path(get, path = "/api/v1/offers/{offer_id}/history", params(Paging), responses((status = OK, description = "Oldest first.", body = Paged<Sighting>)))]
+async fn history(
+    State(app): Shared,
+    Path(offer_id): Path<String>,
+    listing: Listing,
+) -> Result<Json<Paged<Sighting>>> {
+    app.page(listing.paging, move |views| Ok(views.history(position(views, &offer_id)?)?))
+        .await
+        .map(Json)
+}
+
+/// What changed in each site's latest period.
+#[utoipa::path(get, path = "/api/v1/changes", params(ChangeFilter, Paging), responses((status = OK, description = "By kind, the largest first.", body = Paged<Change>)))]
+async fn changes(
+    State(app): Shared,
+    listing: Listing<ChangeFilter>,
+) -> Result<Json<Paged<Change>>> {
+    app.page(listing.paging, move |views| listing.filter.find(views)).await.map(Json)
+}
+
+/// The price index, with its coverage.
+#[utoipa::path(get, path = "/api/v1/index", params(IndexFilter, Paging), responses((status = OK, description = "By slice, then by day.", body = Paged<IndexDay>)))]
+async fn index(State(app): Shared, listing: Listing<IndexFilter>) -> Result<Json<Paged<IndexDay>>> {
+    app.page(listing.paging, move |views| listing.filter.find::<IndexDay>(views)).await.map(Json)
+}
+
+/// Recommendations that are open, applied or recent.
+#[utoipa::path(get, path = "/api/v1/recommendations", params(AdviceFilter, Paging), responses((status = OK, description = "By country.", body = Paged<Recommendation>)))]
+async fn recommendations(
+    State(app): Shared,
+    listing: Listing<AdviceFilter>,
+) -> Result<Json<Paged<Recommendation>>> {
+    listing.filter.page(&app, listing.paging).await.map(Json)
+}
+
+/// One recommendation, with the competitors' prices that it rests on.
+#[utoipa::path(get, path = "/api/v1/recommendations/{recommendation_id}", responses((status = OK, description = "As it was recorded.", body = Grounded)))]
+async fn recommendation(
+    State(app): Shared,
+    Path(recommendation_id): Path<String>,
+) -> Result<Json<Grounded>> {
+    Grounded::get(&app, &recommendation_id).await.map(Json)
+}
+
+/// The evidence bundle of a recommendation, with each competitor's page.
+#[utoipa::path(get, path = "/api/v1/recommendations/{recommendation_id}/bundle", responses((status = OK, description = "What `pricetrail prove` writes.", body = Bundle, content_type = "application/zip")))]
+async fn recommendation_bundle(
+    State(app): Shared,
+    Path(recommendation_id): Path<String>,
+) -> Result<Response> {
+    let id = recommendation_id.parse()?;
+    Ok(csv::download(
+        &format!("{id}.zip"),
+        "application/zip",
+        app.evidences.prove_advice(&id).await?,
+    ))
+}
+
+/// The stored row of an observation, with the rule and release that read each field.
+#[utoipa::path(get, path = "/api/v1/evidence/{observation_id}", responses((status = OK, description = "From the archive.", body = Observed)))]
+async fn evidence(
+    State(app): Shared,
+    Path(observation_id): Path<String>,
+) -> Result<Json<Observed>> {
+    Ok(Json(app.evidences.get(&observation_id).await?.observed()))
+}
+
+/// The evidence bundle of an observation. Making it parses the page again.
+#[utoipa::path(get, path = "/api/v1/evidence/{observation_id}/bundle", responses((status = OK, description = "What `pricetrail prove` writes.", body = Bundle, content_type = "application/zip")))]
+async fn bundle(State(app): Shared, Path(observation_id): Path<String>) -> Result<Response> {
+    let evidence = app.evidences.get(&observation_id).await?;
+    let (_, zip) = app.evidences.prove(&evidence).await??;
+    Ok(csv::download(&format!("{}.zip", evidence.row.observation_id), "application/zip", zip))
+}

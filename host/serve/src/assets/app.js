@@ -1,0 +1,22 @@
+// Shortcuts and conveniences. Every page works without them.
+
+// An element with `data-key` is focused or clicked by that key.
+addEventListener("keydown", (event) => {
+  // A key that is held down must not decide pair after pair.
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.closest("input, select, textarea")) return;
+  const target = [...document.querySelectorAll("[data-key]")].find(
+    (element) => element.dataset.key.toLowerCase() === event.key.toLowerCase(),
+  );
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches("input")) target.select();
+  else target.click();
+});
+
+// Empty fields stay out of the address, so that it is fit to share.
+addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+});
+
+document.querySelector(".bar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -1,0 +1,86 @@
+// Draws each `data-chart` that chart.rs describes.
+
+// Plotly reads a label as a little HTML, and labels hold scraped text.
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("%{", "%&#123;");
+
+function lines(chart, colour, layout) {
+  const days = [...new Set(chart.lines.flatMap((line) => line.days))].sort();
+  const isShare = chart.format.endsWith("%");
+  let major = 0;
+  const traces = chart.lines.map((line) => {
+    const color = line.is_minor ? colour("muted") : colour(`series-${major++ % 7}`);
+    const isAlone = (at) => line.points[at - 1]?.[0] == null && line.points[at + 1]?.[0] == null;
+    return {
+      type: "scatter",
+      mode: "lines+markers",
+      name: plain(line.name),
+      x: line.days,
+      y: line.points.map(([value]) => value),
+      customdata: line.points.map(([, link]) => link),
+      connectgaps: false,
+      cliponaxis: false,
+      line: { color, width: line.is_minor ? 1.5 : 2.25, dash: line.is_minor ? "dot" : "solid" },
+      marker: { color, opacity: 1, line: { width: 0 }, size: line.points.map((_, at) => (days.length < 80 || isAlone(at) ? (line.is_minor ? 5 : 8) : 0)) },
+      hovertemplate: `%{y:${chart.format}} ${plain(chart.unit)}`,
+    };
+  });
+  const rule = { type: "line", layer: "below", line: { color: colour("muted"), width: 1, dash: "dash" } };
+  layout.shapes = chart.marks.map(([day]) => ({ ...rule, x0: day, x1: day, yref: "paper", y0: 0, y1: 1 }));
+  if (chart.baseline !== null) layout.shapes.push({ ...rule, xref: "paper", x0: 0, x1: 1, y0: chart.baseline, y1: chart.baseline });
+  layout.annotations = chart.marks.map(([day, label]) => ({ x: day, yref: "paper", y: 1, yanchor: "bottom", text: plain(label), showarrow: false }));
+  Object.assign(layout, { hovermode: "x unified", showlegend: true, legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" } });
+  Object.assign(layout.xaxis, { type: "date", showgrid: false, hoverformat: "%-d %b %Y" });
+  if (days.length <= 12) Object.assign(layout.xaxis, { tickvals: days, tickformat: "%-d %b" });
+  Object.assign(layout.yaxis, { tickformat: chart.format, title: { text: plain(chart.unit), standoff: 12 } }, isShare && { range: [0, 1.04] });
+  return traces;
+}
+
+function heat(chart, colour, layout, element) {
+  const rowHeight = chart.rows.length > 24 ? 16 : 30;
+  element.style.height = `${Math.min(900, 90 + rowHeight * chart.rows.length)}px`;
+  const hasRoom = rowHeight > 16 && element.clientWidth / (chart.columns.length + 3) > 56;
+  Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true });
+  Object.assign(layout.yaxis, { type: "category", showgrid: false, autorange: "reversed" });
+  const gap = chart.columns.length > 80 ? 0 : 2;
+  return [{
+    type: "heatmap",
+    x: chart.columns,
+    y: chart.rows,
+    z: chart.cells.map((row) => row.map(([value]) => value)),
+    customdata: chart.cells.map((row) => row.map(([, link]) => link)),
+    colorscale: [[0, colour("heat-low")], [1, colour("heat-high")]],
+    colorbar: { thickness: 10, outlinewidth: 0, tickformat: ",.0f" },
+    xgap: gap,
+    ygap: gap,
+    hoverongaps: false,
+    texttemplate: hasRoom ? "%{z:,.0f}" : "",
+    textfont: { size: 12 },
+    hovertemplate: `Departs %{y}<br>Seen in %{x}<br>%{z:,.2f} ${plain(chart.unit)}<extra></extra>`,
+  }];
+}
+
+async function draw(element) {
+  const chart = JSON.parse(element.dataset.chart);
+  const style = getComputedStyle(element);
+  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+  const axis = { automargin: true, zeroline: false, gridcolor: colour("line"), ticklabelstandoff: 6 };
+  const layout = {
+    font: { family: style.fontFamily, size: 12, color: colour("muted") },
+    paper_bgcolor: colour("card"),
+    plot_bgcolor: colour("card"),
+    margin: { t: 24, r: 24, b: 24, l: 24 },
+    hoverlabel: { bgcolor: colour("card"), bordercolor: colour("edge"), font: { color: colour("text") } },
+    xaxis: { ...axis, fixedrange: matchMedia("(pointer: coarse)").matches },
+    yaxis: { ...axis, fixedrange: true },
+  };
+  const traces = { lines, heat }[chart.kind](chart, colour, layout, element);
+  await Plotly.newPlot(element, traces, layout, { displayModeBar: false, responsive: true, showTips: false });
+  element.on("plotly_click", ({ points }) => {
+    const link = points.find((point) => point.customdata)?.customdata;
+    if (link) location.assign(link);
+  });
+}
+
+const drawAll = () => document.querySelectorAll("[data-chart]").forEach(draw);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+drawAll();

@@ -1,0 +1,127 @@
+//! One recommendation, and the prices that it rests on.
+
+use axum::extract::{Path, State};
+use axum::response::Response;
+use maud::{Markup, html};
+use pricetrail_advice::{Advice, RecommendationId, today};
+use pricetrail_model::Amount;
+use pricetrail_views::{AdvisedSku, Ground, Recommendation};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::recommendations::{about, market, url};
+use crate::app::{App, Shared};
+use crate::frame::Page;
+use crate::problem::{Problem, Result};
+use crate::ui::Terms;
+use crate::{csv, ui};
+
+/// A recommendation with all that is published of it.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Grounded {
+    recommendation: Recommendation,
+    evidence: Vec<Ground>,
+    /// Empty unless it is open.
+    skus: Vec<AdvisedSku>,
+    /// The path of the bundle.
+    bundle: String,
+}
+
+impl Grounded {
+    pub(crate) async fn get(app: &App, id: &str) -> Result<Self> {
+        let (id, today) = (id.parse::<RecommendationId>()?.to_string(), today(&app.services));
+        app.query(move |views| {
+            let own = ("recommendation_id", id.as_str());
+            let lacking = || {
+                Problem::not_found(format!(
+                    "{id} is not published. If it is old, `pricetrail prove {id}` still finds it."
+                ))
+            };
+            let mut recommendation: Recommendation =
+                views.select(&[own])?.pop().ok_or_else(lacking)?;
+            recommendation.age(today);
+            Ok(Self {
+                evidence: views.select(&[own])?,
+                skus: views.select(&[("country", &recommendation.country), own])?,
+                bundle: format!("/api/v1/recommendations/{id}/bundle"),
+                recommendation,
+            })
+        })
+        .await
+    }
+}
+
+pub(super) async fn page(State(app): Shared, Path(id): Path<String>) -> Result<Page> {
+    let Grounded { recommendation: advice, evidence, skus, bundle } =
+        Grounded::get(&app, &id).await?;
+    let money = |amount: Amount| html! { (ui::number(amount)) span.unit { " " (advice.currency) } };
+    let low = |low: Option<Amount>| {
+        low.map_or(html! { span.unit { (Advice::HISTORY_TOO_SHORT) } }, money)
+    };
+    let sku_rows = html! {
+        @for sku in &skus {
+            tr {
+                td.which { (sku.product_id) small { (ui::or_blank(sku.size.as_ref())) } }
+                td.number { (ui::number(sku.price)) }
+                td.number { strong { (ui::number(sku.new_price.unwrap_or(sku.price))) } }
+                td.number { (low(sku.lowest_price_30d)) }
+            }
+        }
+    };
+    let outcome = advice.outcome_status.as_deref().map(|status| match advice.sales_ratio {
+        Some(ratio) => format!("{ratio:.2} times the expected sales"),
+        None => ui::label(status),
+    });
+    let body = html! {
+        (ui::heading(&advice.name, about(&advice), html! { a.button.primary href=(bundle) { "Download the bundle" } }))
+        div.figures {
+            div.figure { span { "Our price" } strong { (money(advice.price)) } }
+            div.figure { span { "Advised " (ui::ratio(advice.change_ratio)) } strong { (advice.new_price.map_or(html! { "Hold" }, money)) } }
+            div.figure { span { "The market's median" } strong { (advice.market_price.map_or(html! { "–" }, money)) } }
+            div.figure { span { "Our lowest in 30 days" } strong { (low(advice.lowest_price_30d)) } }
+        }
+        section.card {
+            (ui::facts([
+                ("Status", ui::badge(advice.advice_status)),
+                ("Rule", html! { (advice.rule) " " code.muted { (advice.rule_version) } }),
+                ("Competitors", html! { (market(&advice)) }),
+                ("Limited by", ui::or_blank(advice.limited_by.as_deref().map(ui::label))),
+                ("The rule's confidence", html! { (advice.confidence.map_or("Too few outcomes".into(), ui::percent)) }),
+                ("Advised on", html! { (ui::day(advice.advised_on)) }),
+                ("Valid until", html! { (ui::day(advice.valid_until)) }),
+                ("Applied on", ui::or_blank(advice.applied_on.map(ui::day))),
+                ("Outcome", ui::or_blank(outcome)),
+            ]))
+        }
+        div.columns {
+            (ui::card("Competitors' prices", ui::csv(url(&advice) + "/evidence.csv"), grounds(&evidence)))
+            @if !skus.is_empty() {
+                (ui::card("Our SKUs", ui::csv(url(&advice) + "/skus.csv"), ui::table(&["SKU", "Price>", "Advised>", "Lowest in 30 days>"], sku_rows)))
+            }
+        }
+    };
+    Ok(Page::new(advice.name, body))
+}
+
+fn grounds(evidence: &[Ground]) -> Markup {
+    let rows = html! {
+        @for ground in evidence {
+            @let terms = Terms { currency: ground.currency.as_deref(), basis: "exact", unit: "item" };
+            tr {
+                td.nowrap { (ui::site(&ground.site)) small { (ground.period) ", parser " (ground.release) } }
+                td.number { (terms.prices(ground.price, ground.regular_price, &ground.observation_id)) }
+                td.number { (ground.sizes_in_stock) " of " (ground.size_count) }
+                td.nowrap { (ui::label(&ground.match_kind)) small { "by " (ground.match_tier.replace('_', " ")) } }
+            }
+        }
+    };
+    ui::table(&["Site", "Price>", "Sizes in stock>", "Match"], rows)
+}
+
+pub(super) async fn evidence_csv(State(app): Shared, Path(id): Path<String>) -> Result<Response> {
+    csv::of("evidence", &Grounded::get(&app, &id).await?.evidence)
+}
+
+pub(super) async fn skus_csv(State(app): Shared, Path(id): Path<String>) -> Result<Response> {
+    csv::of("skus", &Grounded::get(&app, &id).await?.skus)
+}

@@ -1,0 +1,85 @@
+//! A run's report, from the archive.
+
+use axum::extract::{Path, State};
+use axum::response::Response;
+use maud::html;
+use pricetrail_ledger::RunSummary;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::app::Shared;
+use crate::frame::Page;
+use crate::params::Listing;
+use crate::problem::Result;
+use crate::{csv, ui};
+
+#[derive(Clone, Serialize, ToSchema)]
+struct Trouble {
+    stage: &'static str,
+    url: Option<String>,
+    reason: String,
+}
+
+fn troubles(run: &RunSummary) -> Vec<Trouble> {
+    let listing = run.discovery_problems.iter().map(|reason| ("Discovery", None, reason));
+    let pages = [("Fetching", &run.not_collected), ("Parsing", &run.unread)].into_iter();
+    let pages = pages.flat_map(|(stage, pages)| {
+        pages.iter().map(move |(url, reason)| (stage, Some(url.to_string()), reason))
+    });
+    listing
+        .chain(pages)
+        .map(|(stage, url, reason)| Trouble { stage, url, reason: reason.clone() })
+        .collect()
+}
+
+pub(super) async fn page(
+    State(app): Shared,
+    Path(id): Path<String>,
+    listing: Listing,
+) -> Result<Page> {
+    let run = app.services.run(&id.parse()?).await?;
+    let (title, troubles) = (format!("Run {}", run.run), listing.paging.of(&troubles(&run)));
+    let lead = html! { (ui::label(&run.kind.to_string())) " of " (ui::site(run.run.site.as_str())) " for " (run.period) ", started " (ui::time(run.started_at)) };
+    let outcomes = run
+        .outcomes
+        .iter()
+        .map(|(outcome, pages)| format!("{} {}", ui::number(pages), outcome.replace('_', " ")));
+    let rows = html! {
+        @for trouble in &troubles.items { tr { td { (trouble.stage) } td.wide { (trouble.reason) small { (ui::or_blank(trouble.url.as_ref())) } } } }
+    };
+    let body = html! {
+        (ui::heading(&title, lead, ""))
+        @if let Some(reason) = run.ending.as_ref().and_then(|ending| ending.reason()) { p.notice.bad { "It stopped early: " (reason) } }
+        @if run.awaits_decision() {
+            p.notice.warn { (ui::prose(&format!("Its prices are held back. Try `pricetrail parser heal {}`, or `pricetrail runs accept {}` if they are right.", run.run.site, run.run))) }
+        } @else if run.replaced > 0 {
+            p.notice.plain { "A later release has read " (ui::count(run.replaced as usize, "page")) " of this run again." }
+        }
+        div.figures {
+            @for (label, count) in [("Pages archived", run.captures), ("Pages read", run.readings), ("Observations", run.offers), ("Problems", troubles.total as u64)] {
+                div.figure { span { (label) } strong { (ui::number(count)) } }
+            }
+        }
+        section.card {
+            (ui::facts([
+                ("Status", ui::badge(run.status.to_string())),
+                ("Parser", html! { (Vec::from_iter(run.releases.iter().map(ToString::to_string)).join(", ")) }),
+                ("Pages by outcome", html! { (Vec::from_iter(outcomes).join(", ")) }),
+                ("Signed", ui::or_blank(run.signature.as_ref().map(|it| format!("{}: {}", it.by, it.reason)))),
+            ]))
+        }
+        @if !run.findings.is_empty() {
+            (ui::card("Why it was quarantined", "", html! {
+                ul.list { @for finding in &run.findings { li { (ui::label(&finding.check)) ": " (finding.message) @for url in &finding.examples { small { (url) } } } } }
+            }))
+        }
+        @if troubles.total > 0 {
+            (ui::card("Problems", ui::csv(format!("/runs/{}/problems.csv", run.run)), html! { (ui::table(&["Stage", "Reason"], rows)) (ui::pager(&troubles)) }))
+        }
+    };
+    Ok(Page::new(title, body))
+}
+
+pub(super) async fn csv(State(app): Shared, Path(id): Path<String>) -> Result<Response> {
+    csv::of("problems", &troubles(&app.services.run(&id.parse()?).await?))
+}
