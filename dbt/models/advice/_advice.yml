@@ -22,7 +22,7 @@ models:
     columns:
       - { name: listed_country, description: "The country of its catalogue row, or empty text for none." }
       - { name: price_mills, description: "Our price, in thousandths." }
-      - { name: cost_mills, description: "Our cost, in thousandths. Empty if it is missing or zero." }
+      - { name: cost_mills, description: "Our cost, in thousandths. Empty if it is missing, zero, or in no known currency." }
 
   - name: int_advice_evidence
     description: >-

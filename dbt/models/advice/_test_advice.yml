@@ -37,6 +37,40 @@ unit_tests:
         a,cut,true,true
         a,sold_out,false,false
 
+  - name: a_cost_counts_only_in_a_known_currency
+    model: int_advice_skus
+    description: >-
+      The catalogue names no currency but for "stated". "anywhere" names no country either.
+    given:
+      - input: ref('int_advice_guards')
+        rows: [{ country: DE }, { country: SE }]
+      - input: ref('int_markets')
+        rows: [{ country: DE, country_currency: EUR }, { country: FR, country_currency: EUR }, { country: SE, country_currency: SEK }]
+      - input: ref('fct_matches')
+        rows: [{ product_key: p, country: DE }, { product_key: p, country: SE }]
+      - input: ref('dim_products')
+        format: csv
+        rows: |
+          product_key,product_id,country,currency,cost
+          p,shared,DE,,20
+          p,shared,SE,,20
+          p,euros,DE,,20.0001
+          p,euros,FR,,20.0001
+          p,stated,SE,EUR,20
+          p,zero,DE,,0
+          p,anywhere,,,20
+    expect:
+      format: csv
+      rows: |
+        product_id,country,currency,cost_mills
+        shared,DE,EUR,
+        shared,SE,SEK,
+        euros,DE,EUR,20001
+        stated,SE,EUR,20000
+        zero,DE,EUR,
+        anywhere,DE,,20000
+        anywhere,SE,,20000
+
   - name: the_first_rule_that_fits_decides
     model: int_advice_positions
     description: >-

@@ -27,6 +27,18 @@ places as (
         country,
         '' as listed_country
     from matched
+),
+
+-- One column of costs beside prices in kronor and in euros cannot be in both.
+doubtful as (
+    select
+        products.product_id,
+        products.cost
+    from {{ ref('dim_products') }} as products
+    left join markets on products.country = markets.country
+    where products.currency is null and products.cost is not null
+    group by products.product_id, products.cost
+    having count(distinct coalesce(markets.country_currency, products.country)) > 1
 )
 
 select
@@ -47,13 +59,14 @@ select
     ) as currency,
     nullif({{ mills('products.price') }}, 0) as price_mills,
     -- A cost of zero is a placeholder, and would let any price pass the margin floor.
-    nullif({{ mills('products.cost') }}, 0) as cost_mills
+    if(doubtful.product_id is null, nullif({{ mills('products.cost') }}, 0), null) as cost_mills
 from {{ ref('dim_products') }} as products
 inner join places
     on
         products.product_key = places.product_key
         and coalesce(products.country, '') = places.listed_country
 inner join markets on places.country = markets.country
+left join doubtful on products.product_id = doubtful.product_id and products.cost = doubtful.cost
 qualify row_number() over (
     partition by places.country, products.product_id order by places.listed_country desc
 ) = 1

@@ -12,7 +12,7 @@ use pricetrail_warehouse::into_row;
 use serde_json::json;
 
 use crate::sales::{SKU, Skus};
-use crate::{Imported, Item, Recommendation, RecommendationId, append_changed, latest_day};
+use crate::{Imported, Item, Recommendation, RecommendationId, append_changed, latest_day, number};
 
 const ID: Wanted<'_> = Wanted { name: "recommendation_id", spellings: &["recommendation"] };
 const DAY: Wanted<'_> = Wanted {
@@ -78,7 +78,7 @@ fn read(sheet: &Sheet) -> Result<Vec<Said<'_>>> {
     for row in sheet.rows() {
         let Some((column, text)) = day.zip(row.text(day)) else { continue };
         let is_no = NO.contains(&squash(text).as_str());
-        let price = price.map(|column| numbers.read(row, column)).transpose()?.flatten();
+        let price = number(&numbers, row, price)?;
         let price = price.map(|price| price.round_dp(3)).map(|price| {
             let amount = price.to_string().parse().ok().filter(|_| !price.is_zero());
             amount.ok_or_else(|| row.mistake(format!("{price} is not a price")))

@@ -17,8 +17,10 @@ pub mod views;
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_ledger::Services;
-use pricetrail_model::{Cadence, Period};
+use pricetrail_model::{Cadence, Period, UsageError};
+use pricetrail_sheet::{NumberError, Numbers};
 use pricetrail_warehouse::{Row, Table, WorkspaceLedger};
+use rust_decimal::Decimal;
 use serde::Serialize;
 
 pub use crate::applied::{applied_sheet, import_applied};
@@ -50,6 +52,16 @@ pub fn today(services: &Services) -> Date {
 /// The last day that a file may name. East of Greenwich, today may be tomorrow in UTC.
 fn latest_day(services: &Services) -> Date {
     today(services).saturating_add(jiff::Span::new().days(1))
+}
+
+/// A cell's number. Neither import can go on without one that it cannot read.
+fn number(
+    numbers: &Numbers<'_>,
+    row: pricetrail_sheet::Row<'_>,
+    column: Option<usize>,
+) -> Result<Option<Decimal>, UsageError> {
+    let read = column.map_or(Ok(None), |column| numbers.read(row, column));
+    read.map_err(|(NumberError::NotANumber(error) | NumberError::Ambiguous(error))| error)
 }
 
 /// Whether a table's last batch holds just these rows.

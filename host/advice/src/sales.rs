@@ -12,7 +12,7 @@ use pricetrail_warehouse::into_row;
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::json;
 
-use crate::{Country, Imported, append_changed, latest_day};
+use crate::{Country, Imported, append_changed, latest_day, number};
 
 pub(crate) const SKU: Wanted<'_> = pricetrail_catalogue::PLACE[0];
 const COUNTRY: Wanted<'_> = pricetrail_catalogue::PLACE[1];
@@ -89,8 +89,7 @@ pub async fn import_sales(
             Some(text) => text.parse().map_err(|error| row.mistake(error))?,
             None => country.ok_or_else(|| row.mistake("it has no country: give --country"))?,
         };
-        let count = units.map(|column| numbers.read(row, column)).transpose()?.flatten();
-        let count = count.unwrap_or_default();
+        let count = number(&numbers, row, units)?.unwrap_or_default();
         let whole = count.to_i32().filter(|_| count.is_integer());
         let whole =
             whole.ok_or_else(|| row.mistake(format!("{count} is not a number of units")))?;

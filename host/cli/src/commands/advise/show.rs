@@ -21,7 +21,7 @@ fn reason(guard: &str) -> &str {
         "too_little_evidence" => "fewer than least_competitors have a fresh price or stock",
         "no_stock" => "we have no stock",
         "wait" => "our last markdown was less than wait_days ago",
-        "no_cost" => "a size has no cost, so margin_floor cannot be checked",
+        "no_cost" => "a size has no cost in a known currency, so margin_floor cannot be checked",
         "least_step" => "the target is less than least_step below our price",
         "margin_floor" => "margin_floor leaves no room",
         "price_ending" => "no price_endings lie within the other guards",
