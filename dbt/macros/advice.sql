@@ -32,33 +32,3 @@
 
 {# The least number of outcomes from which a confidence or an elasticity is given. #}
 {% macro least_outcomes() %}{{ return(10) }}{% endmacro %}
-
-{# The rest differ by dialect. #}
-
-{% macro to_amount(value) -%}
-    cast({{ value }} as {{ 'numeric' if pricetrail.on_bigquery() else 'decimal(38, 9)' }})
-{%- endmacro %}
-
-{# For integers that are not negative. #}
-{% macro divide_down(dividend, divisor) -%}
-    {%- if pricetrail.on_bigquery() -%} div(({{ dividend }}), ({{ divisor }}))
-    {%- else -%} (({{ dividend }}) // ({{ divisor }}))
-    {%- endif -%}
-{%- endmacro %}
-
-{% macro md5_hex(text) -%}
-    {%- if pricetrail.on_bigquery() -%} to_hex(md5({{ text }}))
-    {%- else -%} md5({{ text }})
-    {%- endif -%}
-{%- endmacro %}
-
-{# A table of the elements of a JSON array, in a column called `name`. #}
-{% macro each_element(array, name) -%}
-    {%- if pricetrail.on_bigquery() -%} unnest(json_query_array({{ array }}, '$')) as {{ name }}
-    {%- else -%} unnest(json_extract({{ array }}, '$[*]')) as elements ({{ name }})
-    {%- endif -%}
-{%- endmacro %}
-
-{% macro json_text(object, key) -%}
-    {{ 'json_value' if pricetrail.on_bigquery() else 'json_extract_string' }}({{ object }}, '$.{{ key }}')
-{%- endmacro %}

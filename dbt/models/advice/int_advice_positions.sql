@@ -35,9 +35,9 @@ markets as (
         min(if(is_in_stock and from_middle between 0 and 2, compared_mills, null))
         + max(if(is_in_stock and from_middle between 0 and 2, compared_mills, null))
             as middles_mills,
-        bit_xor(
-            {{ fingerprint(['site', 'offer_key', mills('price'), 'is_in_stock', 'is_marked_down']) }}
-        ) as evidence_fingerprint
+        bit_xor({{ fingerprint(
+            ['site', 'offer_key', mills('price'), 'is_in_stock', 'is_marked_down']
+        ) }}) as evidence_fingerprint
     from ranked
     group by country, product_key
 ),

@@ -1,6 +1,8 @@
 with latest as (
     select * from {{ ref('stg_applied_advice') }}
-    qualify row_number() over (partition by recommendation_id, product_id order by sequence desc) = 1
+    qualify row_number() over (
+        partition by recommendation_id, product_id order by sequence desc
+    ) = 1
 ),
 
 recommendations as (

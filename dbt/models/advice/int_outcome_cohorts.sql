@@ -41,7 +41,8 @@ known as (
     inner join reaches on cohorts.country = reaches.country
     where
         reaches.sold_on
-        between {{ add_days('cohorts.before_from', -6) }} and {{ add_days('cohorts.after_until', 6) }}
+        between {{ add_days('cohorts.before_from', -6) }}
+        and {{ add_days('cohorts.after_until', 6) }}
     group by cohorts.country, cohorts.applied_on, cohorts.category_word
 )
 

@@ -1,6 +1,9 @@
 with sales as (
     select * from {{ ref('stg_sales') }}
-    where sold_on >= (select min(cohorts.before_from) from {{ ref('int_outcome_cohorts') }} as cohorts)
+    where
+        sold_on >= (
+            select min(cohorts.before_from) from {{ ref('int_outcome_cohorts') }} as cohorts
+        )
     qualify row_number() over (partition by product_id, country, sold_on order by sequence desc) = 1
 ),
 
