@@ -208,6 +208,7 @@ LEDGERS = {
             if(shop = 'a', 'exact', 'stale') as vendor,
             2 * n + slot as line,
             period_start as price_date,
+            captured_at as recorded_at,
             site as competitor,
             product_key || '-' || slot as product_id
         from (

@@ -48,6 +48,17 @@
     {{- return((run_query('select max(sequence) from ' ~ relation ~ ' where ' ~ condition)[0][0] or 0) | int) -}}
 {% endmacro %}
 
+{# A day before the archive's latest commit, as a literal, so that no older partition is read. #}
+{% macro days_ago(days) %}
+    {%- set today = none -%}
+    {%- if execute and model.resource_type != 'unit_test' -%}
+        {%- set node = graph.nodes['model.pricetrail.int_days'] -%}
+        {%- set calendar = adapter.get_relation(node.database, node.schema, node.alias) -%}
+        {%- set today = calendar and run_query('select max(price_date) from ' ~ calendar ~ ' where not is_ahead')[0][0] -%}
+    {%- endif -%}
+    date '{{ today - modules.datetime.timedelta(days=days) if today else '1970-01-01' }}'
+{%- endmacro %}
+
 {# A size that the site does not say is in stock is not taken to be. #}
 {% macro in_stock(table) -%}
     {{ table }}.availability in ('in_stock', 'limited')

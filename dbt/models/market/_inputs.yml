@@ -19,6 +19,11 @@ models:
     columns:
       - { name: is_ahead, description: "Whether it is after the archive's latest commit." }
 
+  - name: int_period_days
+    description: One day of one site, with the period that stands for it. A missed period has no days.
+    data_tests:
+      - grain: { arguments: { columns: [site, price_date] } }
+
   - name: int_snapshots
     description: One snapshot of the catalogue.
     data_tests:

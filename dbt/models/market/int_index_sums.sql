@@ -1,33 +1,6 @@
 {{ incremental_by_market() }}
 
--- A weekly reading stands for the days of its own week, and for no other. Where a site changes
--- its cadence, a period ends when the next begins.
-with periods as (
-    select
-        site,
-        period,
-        period_start,
-        least(
-            period_end,
-            coalesce({{ add_days('lead(period_start) over in_order', -1) }}, period_end)
-        ) as last_day
-    from {{ ref('int_periods') }}
-    window in_order as (partition by site order by period_number)
-),
-
-period_days as (
-    select
-        periods.*,
-        markets.country,
-        days.price_date
-    from periods
-    inner join {{ ref('int_markets') }} as markets on periods.site = markets.site
-    inner join {{ ref('int_days') }} as days
-        on days.price_date between periods.period_start and periods.last_day
-    where {{ market_due('periods') }}
-),
-
-pair_days as (
+with pair_days as (
     select
         pairs.site,
         pairs.period_start,
@@ -45,12 +18,13 @@ pair_days as (
             {{ add_days('days.price_date', -1) }}
         ) as previous_date
     from {{ ref('int_pair_periods') }} as pairs
-    inner join period_days as days on pairs.site = days.site and pairs.period = days.period
-    left join periods as earlier
+    inner join {{ ref('int_period_days') }} as days
+        on pairs.site = days.site and pairs.period = days.period
+    left join {{ ref('int_period_days') }} as earlier
         on
             pairs.site = earlier.site
+            and pairs.previous_period_start = earlier.price_date
             and pairs.previous_period_start = earlier.period_start
-            and earlier.period_start <= earlier.last_day
     where {{ market_due('pairs') }}
 ),
 

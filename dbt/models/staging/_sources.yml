@@ -268,7 +268,7 @@ sources:
           - { name: to_currency, data_type: string, description: "That of the currency that it is converted to." }
           - { name: rate, data_type: numeric, description: "What one unit of from_currency is worth in to_currency." }
       - name: vendor_prices
-        description: "One competitor's price as a vendor reports it. No capture proves it. A vendor's latest batch for a day, competitor and country replaces the earlier ones."
+        description: "One competitor's price as a vendor reports it. No capture proves it. Of a vendor's rows for one day, competitor, country and product, the highest sequence counts."
         config: { meta: { files: "ledgers/vendor_prices/*.parquet" } }
         columns:
           - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
@@ -293,7 +293,9 @@ sources:
           - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
           - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<sequence>." }
           - { name: recorded_at, data_type: timestamp, description: "When the batch was written." }
-          - { name: alert_id, data_type: string, description: "The alert, as in dash_alerts. The row that marks the first run has none." }
+          - { name: alert_id, data_type: string, description: "A digest of what happened to which offers, and in which period. The row that marks the first run has none." }
+          - { name: origin_id, data_type: string, description: "The same, with the period that it is compared with in place of its own." }
+          - { name: run_token, data_type: string, description: "Random for each run, so that two which start in one second never write the same batch." }
           - { name: fate, data_type: string, description: "posted, skipped, or returned if the webhook refused its digest. Only a returned alert is posted again." }
       - name: advice_rules
         description: "One part of advice.toml. Each batch is the whole file, and the latest counts. A column that ends in _bp is in hundredths of a percent."

@@ -7,12 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_ledger::Services;
-use pricetrail_transform::Session;
+use pricetrail_transform::{Session, decode};
 use pricetrail_warehouse::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::views::decode;
 use crate::{Advice, Rules, append_changed, ledger};
 
 /// `prove` reads a whole batch to find one row.

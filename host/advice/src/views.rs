@@ -1,13 +1,11 @@
 //! The published views of advice. Their columns are described in `dbt/models/advice`.
 #![allow(missing_docs)]
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::civil::Date;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use parquet::file::reader::ChunkReader;
 use pricetrail_model::{Amount, UsageError};
 use pricetrail_store::Store;
-use pricetrail_transform::Publication;
+use pricetrail_transform::published_rows;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -119,28 +117,7 @@ views! {
 }
 
 /// The rows of a view that `wanted` accepts, as they were last published.
-pub async fn read<T: ViewRow>(work: &Store, mut wanted: impl FnMut(&T) -> bool) -> Result<Vec<T>> {
+pub async fn read<T: ViewRow>(work: &Store, wanted: impl FnMut(&T) -> bool) -> Result<Vec<T>> {
     let none = || UsageError::new("no advice is published yet: run `pricetrail advise`");
-    let publication = Publication::current(work).await?.ok_or_else(none)?;
-    let mut rows = Vec::new();
-    for file in &publication.views.get(T::VIEW).ok_or_else(none)?.files {
-        let key = publication.key(file);
-        let damaged = || format!("cannot read {}; run `pricetrail advise`", work.locate(&key));
-        for row in decode(work.get(&key).await?.with_context(damaged)?).with_context(damaged)? {
-            rows.extend(Some(row.with_context(damaged)?).filter(&mut wanted));
-        }
-    }
-    Ok(rows)
-}
-
-/// The rows of a file that dbt's script wrote.
-pub(crate) fn decode<T: DeserializeOwned, R: ChunkReader + 'static>(
-    file: R,
-) -> Result<impl Iterator<Item = Result<T>> + use<T, R>> {
-    let batches = ParquetRecordBatchReaderBuilder::try_new(file)?.build()?;
-    let batches = batches.map(|batch| Ok(serde_arrow::from_record_batch::<Vec<T>>(&batch?)?));
-    Ok(batches.flat_map(|rows: Result<Vec<T>>| match rows {
-        Ok(rows) => rows.into_iter().map(Ok).collect(),
-        Err(error) => vec![Err(error)],
-    }))
+    Ok(published_rows(work, T::VIEW, wanted).await?.ok_or_else(none)?)
 }

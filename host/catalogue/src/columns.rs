@@ -75,12 +75,13 @@ pub fn country(text: &str) -> Option<&'static str> {
 }
 
 /// The currency that stands beside an amount, as in `£30.00` or `30 CHF`.
-pub(crate) fn currency_beside(amount: &str) -> Option<&'static str> {
+pub fn currency_beside(amount: &str) -> Option<&'static str> {
     let parts = amount.split(|c: char| !c.is_alphabetic() && !matches!(c, '€' | '£'));
     parts.filter(|part| !part.is_empty()).find_map(currency)
 }
 
-pub(crate) fn currency(text: &str) -> Option<&'static str> {
+/// The ISO 4217 code that `text` spells in any case, or that `€` or `£` stands for.
+pub fn currency(text: &str) -> Option<&'static str> {
     code(
         CURRENCIES,
         match text {

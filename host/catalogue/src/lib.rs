@@ -24,11 +24,11 @@ mod snapshots;
 
 use pricetrail_model::Amount;
 
-pub use crate::columns::{PLACE, country};
+pub use crate::columns::{PLACE, country, currency, currency_beside};
 pub use crate::description::Description;
 pub use crate::gtin::{Gtin, GtinError};
 pub use crate::notes::Notes;
-pub use crate::read::{DescribedRow, described_rows};
+pub use crate::read::{DescribedRow, amount, described_rows, gtin_in, refuse_rounded_id};
 pub use crate::snapshots::{Snapshot, Snapshots};
 
 /// All our products at one time.

@@ -51,27 +51,14 @@ pub fn described_rows<'a>(
             notes.add("rows skipped", row.mistake("skipped, since it lacks an id or a name"));
             continue;
         };
-        if is_scientific(id) {
-            return Err(row.mistake(format!(
-                "the id {id} was rounded by a spreadsheet: export the column again, formatted as text"
-            )));
-        }
+        refuse_rounded_id(row, id)?;
         let country = row.text(market).map(|text| {
             country(text)
                 .ok_or_else(|| row.mistake(format!("{text:?} is not a country code such as DE")))
         });
         let text =
             |column| row.text(column).filter(|text| !is_placeholder(text)).map(str::to_owned);
-        let gtin = text(gtin).and_then(|text| match text.parse::<Gtin>() {
-            Ok(_) => Some(bare(&text)),
-            Err(why) => {
-                notes.add(
-                    "GTINs not used",
-                    row.mistake(format!("the GTIN {text} is not used: it {why}")),
-                );
-                None
-            }
-        });
+        let gtin = row.text(gtin).and_then(|text| gtin_in(row, text, notes));
         let [mpn, style] = [mpn, style].map(|column| {
             let code = text(column)?;
             if is_scientific(&code) {
@@ -96,6 +83,29 @@ pub fn described_rows<'a>(
         each(DescribedRow { row, id, country: country.transpose()?, description }, notes)?;
     }
     Ok(())
+}
+
+/// An id such as `4.00638E+12` has lost its last digits, and would name the wrong product.
+pub fn refuse_rounded_id(row: Row<'_>, id: &str) -> Result<(), UsageError> {
+    if is_scientific(id) {
+        return Err(row.mistake(format!(
+            "the id {id} was rounded by a spreadsheet: export the column again, formatted as text"
+        )));
+    }
+    Ok(())
+}
+
+/// The digits of a cell's GTIN. A damaged one is noted, and not used.
+pub fn gtin_in(row: Row<'_>, text: &str, notes: &mut Notes) -> Option<String> {
+    match text.parse::<Gtin>() {
+        Ok(_) => Some(bare(text)),
+        Err(_) if is_placeholder(text) => None,
+        Err(why) => {
+            let note = row.mistake(format!("the GTIN {text} is not used: it {why}"));
+            notes.add("GTINs not used", note);
+            None
+        }
+    }
 }
 
 /// What people and failed look-ups write for "none".
@@ -276,8 +286,8 @@ impl<'a> Terms<'a> {
     }
 }
 
-/// Zero is what systems export for "not set".
-fn amount(number: Decimal) -> Option<Amount> {
+/// A number as money, if it is above zero, which is what systems export for "not set".
+pub fn amount(number: Decimal) -> Option<Amount> {
     (number > Decimal::ZERO).then(|| number.round_dp(Amount::SCALE).to_string().parse().ok())?
 }
 

@@ -8,6 +8,7 @@ mod demo;
 mod extract;
 mod init;
 mod load;
+mod market;
 mod matching;
 mod parser;
 mod prove;
@@ -84,6 +85,14 @@ pub(crate) enum Command {
     Catalogue(catalogue::Command),
     /// Match competitors' offers to the catalogue, and review the doubtful ones
     Match(matching::Args),
+    /// Import rates of exchange, for comparing prices across currencies
+    #[command(subcommand)]
+    Rates(market::RatesCommand),
+    /// Import outside vendors' prices, and compare them with observed ones
+    #[command(subcommand)]
+    Feed(market::FeedCommand),
+    /// Post one digest of new price drops, departures and sell-outs
+    Alerts(market::AlertsArgs),
     /// Advise markdowns and holds, export them, and measure what came of them
     Advise(advise::Args),
 }
@@ -116,6 +125,9 @@ impl Command {
             Self::Withhold(args) => withhold::run(app, args).await,
             Self::Catalogue(command) => command.run(app).await,
             Self::Match(args) => matching::run(app, args).await,
+            Self::Rates(command) => command.run(app).await,
+            Self::Feed(command) => command.run(app).await,
+            Self::Alerts(args) => market::alerts(app, args).await,
             Self::Advise(args) => advise::run(app, args).await,
         }
     }

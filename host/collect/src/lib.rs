@@ -32,7 +32,6 @@ use tracing::Instrument;
 use crate::blocks::HostBlocks;
 pub use crate::blocks::unblock;
 use crate::notices::Notices;
-pub use crate::notices::Webhook;
 pub use crate::report::{SiteReport, SiteStatus};
 pub use crate::workload::{SiteStanding, standings};
 

@@ -2,64 +2,17 @@
 
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use anyhow::Result;
-use backon::{ExponentialBuilder, Retryable};
 use pricetrail_archive::Block;
-use pricetrail_model::{SiteId, UsageError};
-use pricetrail_registry::{NoticeSettings, Value};
+use pricetrail_http::Webhook;
+use pricetrail_model::SiteId;
+use pricetrail_registry::NoticeSettings;
 use tokio_util::task::TaskTracker;
-use url::Url;
 
 use crate::{SiteReport, SiteStatus};
 
 /// Slack cuts a message at 40,000 characters.
 const HEADS_PER_MESSAGE: usize = 200;
-
-/// One Slack-compatible webhook.
-#[derive(Clone)]
-pub struct Webhook {
-    client: reqwest::Client,
-    url: Url,
-}
-
-impl Webhook {
-    /// The webhook that a setting names.
-    pub fn new(url: &Value) -> Result<Self> {
-        let url: Url = url
-            .resolve()?
-            .parse()
-            .map_err(|_| UsageError::new("a webhook in pricetrail.toml is not a URL"))?;
-        pricetrail_http::install_tls();
-        let client = reqwest::Client::builder()
-            .timeout(Duration::from_secs(10))
-            .redirect(reqwest::redirect::Policy::none())
-            .build()?;
-        Ok(Self { client, url })
-    }
-
-    /// Posts `text`, which stays text whatever a site put in it. The error omits the URL, a secret.
-    pub async fn send(&self, text: &str) -> Result<()> {
-        let message = serde_json::json!({
-            "text": text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
-            "mrkdwn": false,
-            "unfurl_links": false,
-            "unfurl_media": false,
-        });
-        let post = || async {
-            self.client.post(self.url.clone()).json(&message).send().await?.error_for_status()
-        };
-        let transient = |error: &reqwest::Error| {
-            error.status().is_none_or(|status| status.is_server_error() || status == 429)
-        };
-        post.retry(ExponentialBuilder::new().with_max_times(2))
-            .when(transient)
-            .await
-            .map_err(reqwest::Error::without_url)?;
-        Ok(())
-    }
-}
 
 /// The notices of one run. They are sent in the background, and a failure to send is only logged:
 /// what they say is in the archive and in the exit status too.

@@ -25,6 +25,7 @@ mod retry;
 mod robots;
 mod route;
 mod secrets;
+mod webhook;
 
 pub use caps::Usage;
 pub use challenge::challenge_in;
@@ -34,6 +35,7 @@ pub use error::{Block, FetchError};
 pub use network::Network;
 pub use pricetrail_remote::install_tls;
 pub use robots::RobotsFile;
+pub use webhook::{Webhook, WebhookError};
 
 /// No critical section here can leave its data half changed, so poisoning means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -4,6 +4,7 @@
 //! [`Workspace::approve`] is the only source of an [`ApprovedSite`], without which nothing can be
 //! fetched.
 
+mod alerts;
 mod approval;
 mod file;
 mod scaffold;
@@ -13,6 +14,7 @@ mod site;
 mod values;
 mod workspace;
 
+pub use alerts::{AlertKind, AlertSettings};
 pub use approval::{ApprovedSite, Refusal};
 pub use file::{parse_toml, read_text};
 pub use scaffold::NewSite;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use crate::{BigQueryName, Country, Delay, GoogleName, HttpUrl, Value};
+use crate::{AlertSettings, BigQueryName, Country, Delay, GoogleName, HttpUrl, Value};
 
 /// What holds for the whole workspace.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -32,6 +32,8 @@ pub struct Settings {
     pub proxies: BTreeMap<String, Proxy>,
     /// Where to send word of blocks, quarantines and caps.
     pub notices: NoticeSettings,
+    /// Which moves of competitors are announced, and where.
+    pub alerts: AlertSettings,
     /// The browser for `render = "browser"`.
     pub browser: BrowserSettings,
     /// How offers are matched to the catalogue.

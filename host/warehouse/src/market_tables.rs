@@ -24,7 +24,7 @@ pub static RATES: Table = Table {
 #[rustfmt::skip]
 pub static VENDOR_PRICES: Table = Table {
     name: "vendor_prices",
-    description: "One competitor's price as a vendor reports it. No capture proves it. A vendor's latest batch for a day, competitor and country replaces the earlier ones.",
+    description: "One competitor's price as a vendor reports it. No capture proves it. Of a vendor's rows for one day, competitor, country and product, the highest sequence counts.",
     scope: Scope::Workspace,
     own_columns: &[
         required("vendor", Text, "The vendor, as its file in feeds/ is named."),
@@ -49,7 +49,9 @@ pub static PRICE_ALERTS: Table = Table {
     description: "What one run of alerts did with one alert. It is written before the digest is posted.",
     scope: Scope::Workspace,
     own_columns: &[
-        optional("alert_id", Text, "The alert, as in dash_alerts. The row that marks the first run has none."),
+        optional("alert_id", Text, "A digest of what happened to which offers, and in which period. The row that marks the first run has none."),
+        optional("origin_id", Text, "The same, with the period that it is compared with in place of its own."),
+        required("run_token", Text, "Random for each run, so that two which start in one second never write the same batch."),
         required("fate", Text, "posted, skipped, or returned if the webhook refused its digest. Only a returned alert is posted again."),
     ],
 };

@@ -12,6 +12,7 @@ mod deployment;
 mod evidence;
 mod frozen;
 mod guard;
+mod market;
 mod matching;
 mod sandbox;
 mod transform;

@@ -1,0 +1,121 @@
+-- depends_on: {{ ref('int_days') }}
+{% set since = days_ago(21) %}
+{% set item = 'site, page_path, colour, departure_date' %}
+
+-- Two more weeks are read, for the period before the first.
+with stocks as (
+    select
+        {{ item }},
+        period,
+        period_start,
+        max({{ in_stock('offers') }}) as is_in_stock,
+        min(coalesce(availability = 'out_of_stock', false)) as is_sold_out,
+        min(release) as release,
+        min(observation_id) as observation_id,
+        min(offer_id) as offer_id
+    from {{ ref('int_histories') }} as offers
+    where period_start >= {{ days_ago(35) }}
+    group by {{ item }}, period, period_start
+),
+
+stock_changes as (
+    select
+        *,
+        lag(period_start) over in_order as previous_period_start,
+        lag(is_in_stock) over in_order and lag(release) over in_order = release as was_in_stock
+    from stocks
+    window in_order as (partition by {{ item }} order by period_start, period)
+),
+
+events as (
+    select
+        'price_drop' as alert_kind,
+        offer_id,
+        period_start,
+        previous_period_start,
+        observation_id,
+        price,
+        previous_price,
+        currency,
+        change_ratio
+    from {{ ref('fct_competitor__price_changes') }}
+    where price_change < 0 and period_start >= {{ since }}
+
+    union all
+
+    select
+        'new_departure' as alert_kind,
+        offer_id,
+        period_start,
+        null as previous_period_start,
+        observation_id,
+        price,
+        null as previous_price,
+        currency,
+        null as change_ratio
+    from {{ ref('fct_competitor__new_offers') }}
+    where not is_parser_change and period_start >= {{ since }}
+
+    union all
+
+    select
+        'sell_out' as alert_kind,
+        offer_id,
+        period_start,
+        previous_period_start,
+        observation_id,
+        null as price,
+        null as previous_price,
+        null as currency,
+        null as change_ratio
+    from stock_changes
+    where is_sold_out and was_in_stock and period_start >= {{ since }}
+),
+
+matches as (
+    select distinct offer_id as matched_id from {{ ref('fct_matches') }}
+),
+
+offers as (
+    select
+        offers.*,
+        min(offers.first_period_start) over (partition by {{ item }}) as debut,
+        max(matches.matched_id is not null) over (partition by {{ item }}) as is_matched
+    from {{ ref('dim_offers') }} as offers
+    left join matches on offers.offer_id = matches.matched_id
+),
+
+described as (
+    select
+        events.* {{ without('offer_id') }},
+        offers.site,
+        offers.name,
+        offers.colour,
+        offers.departure_date,
+        offers.is_matched,
+        concat(
+            events.alert_kind, '|', offers.site, '|', offers.page_path, '|',
+            coalesce(offers.colour, ''), '|', coalesce(cast(offers.departure_date as string), '')
+        ) as subject
+    from events
+    inner join offers on events.offer_id = offers.offer_id
+    -- Another room on a known date is no new departure.
+    where
+        events.alert_kind != 'new_departure'
+        or (offers.departure_date is not null and offers.debut = events.period_start)
+)
+
+select
+    described.* {{ without('subject, previous_period_start') }},
+    {{ md5_hex("concat(described.subject, '|to ', cast(described.period_start as string))") }}
+        as alert_id,
+    {{ md5_hex("concat(described.subject, '|from ', coalesce(cast(described.previous_period_start as string), ''))") }}
+        as origin_id,
+    sites.site_name,
+    described.period_start = sites.last_period_start as is_latest_period
+from described
+inner join {{ ref('dim_sites') }} as sites on described.site = sites.site
+qualify row_number() over (
+    partition by described.subject, described.period_start
+    order by coalesce(described.change_ratio, 0), described.price is null, described.price, described.observation_id
+) = 1

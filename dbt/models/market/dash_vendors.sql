@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+select * from {{ ref('fct_vendor_agreement') }}

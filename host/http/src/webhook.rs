@@ -1,0 +1,97 @@
+//! Word to people, through a Slack-compatible webhook.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use backon::{ExponentialBuilder, Retryable};
+use pricetrail_model::UsageError;
+use pricetrail_registry::Value;
+use reqwest::StatusCode;
+use url::Url;
+
+/// One Slack-compatible webhook.
+#[derive(Clone)]
+pub struct Webhook {
+    client: reqwest::Client,
+    url: Url,
+}
+
+/// Why a message may not have been posted. It omits the URL, which is a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum WebhookError {
+    /// No connection was made.
+    #[error("the webhook cannot be reached")]
+    Unreachable(#[source] reqwest::Error),
+    /// The request went out, and nothing came back.
+    #[error("the webhook did not answer")]
+    Unanswered(#[source] reqwest::Error),
+    /// The answer was no success.
+    #[error("the webhook answered {0}")]
+    Status(StatusCode),
+}
+
+impl WebhookError {
+    /// Whether people may have the message all the same. A gateway that gives up cannot know.
+    pub fn may_have_arrived(&self) -> bool {
+        match self {
+            Self::Unreachable(_) => false,
+            Self::Unanswered(_) => true,
+            Self::Status(status) => matches!(status.as_u16(), 502 | 504 | 520 | 524),
+        }
+    }
+
+    fn is_transient(&self) -> bool {
+        match self {
+            Self::Status(status) => status.is_server_error() || *status == 429,
+            _ => true,
+        }
+    }
+}
+
+impl Webhook {
+    /// The webhook that a setting names.
+    pub fn new(url: &Value) -> Result<Self> {
+        let url = url.resolve()?.parse::<Url>().ok();
+        let url = url
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| UsageError::new("a webhook in pricetrail.toml is not a URL"))?;
+        crate::install_tls();
+        let client = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .timeout(Duration::from_secs(10))
+            .redirect(reqwest::redirect::Policy::none())
+            .build()?;
+        Ok(Self { client, url })
+    }
+
+    /// Posts `text`, and would rather post it twice than not at all.
+    pub async fn send(&self, text: &str) -> Result<()> {
+        Ok(self.post(text, WebhookError::is_transient).await?)
+    }
+
+    /// Posts `text`, and tries again only where it cannot have arrived.
+    pub async fn send_at_most_once(&self, text: &str) -> Result<(), WebhookError> {
+        self.post(text, |error| error.is_transient() && !error.may_have_arrived()).await
+    }
+
+    async fn post(&self, text: &str, again: fn(&WebhookError) -> bool) -> Result<(), WebhookError> {
+        // To Slack, the text stays text whatever a site put in it.
+        let message = serde_json::json!({
+            "text": text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+            "mrkdwn": false,
+            "unfurl_links": false,
+            "unfurl_media": false,
+        });
+        let post = || async {
+            match self.client.post(self.url.clone()).json(&message).send().await {
+                Ok(response) if response.status().is_success() => Ok(()),
+                Ok(response) => Err(WebhookError::Status(response.status())),
+                Err(error) if error.is_connect() => {
+                    Err(WebhookError::Unreachable(error.without_url()))
+                }
+                Err(error) => Err(WebhookError::Unanswered(error.without_url())),
+            }
+        };
+        post.retry(ExponentialBuilder::new().with_max_times(2)).when(again).await
+    }
+}
