@@ -206,7 +206,7 @@ LEDGERS = {
             *,
             if(shop = 'a', 1, sequence_of_b) as sequence,
             if(shop = 'a', 'exact', 'stale') as vendor,
-            2 * n + slot as line,
+            4 * n + 2 * slot + (day = 8)::int as line,
             period_start as price_date,
             captured_at as recorded_at,
             site as competitor,

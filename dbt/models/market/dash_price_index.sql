@@ -12,4 +12,4 @@ from {{ ref('fct_price_index') }} as figures
 cross join today
 left join {{ ref('dim_sites') }} as sites
     on figures.dimension = 'competitor' and figures.member = sites.site
-where figures.price_date > {{ add_days('today.price_date', -presented_days()) }}
+where figures.price_date > {{ add_days('today.price_date', '-' ~ presented_days()) }}
