@@ -69,10 +69,9 @@ impl Module {
 
     /// Reads one page in a fresh instance. This blocks: async code calls it in [`Sandbox::spawn`].
     pub fn parse(&self, selectors: &str, page: &Page, body: &[u8], mode: Mode) -> Reading {
-        let page = v1::page(page, body);
-        match self
-            .call(body.len(), |store| self.contract.parse(store, selectors, &page, mode.into()))
-        {
+        match self.call(body.len(), |store| {
+            self.contract.parse(store, selectors, page, body, mode.into())
+        }) {
             Ok(output) => v1::reading(output),
             Err(reason) => Reading::failure(Outcome::Aborted, reason),
         }
@@ -81,10 +80,10 @@ impl Module {
     /// Has the module check every part of `selectors`.
     pub fn check(&self, selectors: &str) -> Result<(), SelectorsError> {
         let url = "https://example.com/".parse().expect("this is a URL");
-        let page = v1::page(&Page::local(url, jiff::Timestamp::UNIX_EPOCH, Market::default()), &[]);
-        match self
-            .call(selectors.len(), |store| self.contract.parse(store, selectors, &page, v1::CHECK))
-        {
+        let page = Page::local(url, jiff::Timestamp::UNIX_EPOCH, Market::default());
+        match self.call(selectors.len(), |store| {
+            self.contract.parse(store, selectors, &page, &[], v1::CHECK)
+        }) {
             Ok(Err(mistake)) => Err(mistake.into()),
             // A module that cannot cope with an empty page has said nothing against the selectors.
             Ok(Ok(_)) | Err(_) => Ok(()),

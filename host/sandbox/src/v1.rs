@@ -16,7 +16,11 @@ use crate::{Limits, Mode, SelectorsError};
 
 #[allow(unreachable_pub)]
 mod bindings {
-    wasmtime::component::bindgen!({ path: "../../wit/1.0.0", world: "module" });
+    wasmtime::component::bindgen!({
+        path: "../../wit/1.0.0",
+        world: "module",
+        ownership: Borrowing { duplicate_if_necessary: true },
+    });
 }
 
 const MAX_OFFERS: usize = 50_000;
@@ -44,9 +48,25 @@ impl Contract {
         &self,
         store: &mut Store<Limits>,
         selectors: &str,
-        page: &wit::Page,
+        page: &model::Page,
+        body: &[u8],
         mode: wit::Mode,
     ) -> wasmtime::Result<Output> {
+        let headers: Vec<_> =
+            page.headers.iter().map(|(name, value)| wit::PairParam { name, value }).collect();
+        let page = wit::Page {
+            request_url: page.request.url.as_str(),
+            final_url: page.final_url.as_str(),
+            captured_at: &page.captured_at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            status: page.status,
+            headers: &headers,
+            body,
+            country: page.market.country.as_deref(),
+            locale: page.market.locale.as_deref(),
+            currency: page.market.currency.as_deref(),
+            context: page.request.context.as_deref(),
+            originating_page: page.lineage.originating_page.as_ref().map(Url::as_str),
+        };
         self.0
             .instantiate(&mut *store)?
             .pricetrail_parser_parser()
@@ -54,31 +74,11 @@ impl Contract {
     }
 }
 
-pub(crate) fn page(page: &model::Page, body: &[u8]) -> wit::Page {
-    wit::Page {
-        request_url: page.request.url.to_string(),
-        final_url: page.final_url.to_string(),
-        captured_at: page.captured_at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
-        status: page.status,
-        headers: page
-            .headers
-            .iter()
-            .cloned()
-            .map(|(name, value)| wit::Pair { name, value })
-            .collect(),
-        body: body.to_vec(),
-        country: page.market.country.clone(),
-        locale: page.market.locale.clone(),
-        currency: page.market.currency.clone(),
-        context: page.request.context.clone(),
-        originating_page: page.lineage.originating_page.as_ref().map(Url::to_string),
-    }
-}
-
 /// Checks a module's output, and gives it its digest.
 pub(crate) fn reading(output: Output) -> Reading {
+    let urls = output.as_ref().map(urls_as_written).unwrap_or_default();
     let (reason, cause) = match output.map(checked) {
-        Ok(Ok(reading)) => return Reading { digest: Some(digest(&reading)), ..reading },
+        Ok(Ok(reading)) => return Reading { digest: Some(digest(&reading, &urls)), ..reading },
         Ok(Err(error)) => (format!("the parser's output is invalid: {error:#}"), "output"),
         Err(mistake) => (format!("the selectors are invalid: {}", mistake.message), "selectors"),
     };
@@ -87,14 +87,21 @@ pub(crate) fn reading(output: Output) -> Reading {
     Reading { digest, ..Reading::failure(Outcome::Failed, reason.chars().take(1_000).collect()) }
 }
 
-fn digest(reading: &Reading) -> model::Digest {
+/// The URL of each offer, or an empty text, and then that of each follow-up. The digest takes them
+/// as the module wrote them, since the URL standard changes how they are normalised.
+fn urls_as_written(reading: &wit::Reading) -> Vec<String> {
+    let of_offers = reading.offers.iter().map(|offer| offer.url.clone().unwrap_or_default());
+    of_offers.chain(reading.follow_ups.iter().map(|request| request.url.clone())).collect()
+}
+
+fn digest(reading: &Reading, urls: &[String]) -> model::Digest {
     let mut hasher = FieldHasher::default();
     hasher.field("outcome", reading.outcome.into()).optional("reason", reading.reason.as_deref());
     hasher.optional("encoding", reading.encoding.as_deref());
-    for offer in &reading.offers {
+    for (offer, url) in reading.offers.iter().zip(urls) {
         hasher.field("offer", "");
         for (name, value) in offer.fields() {
-            hasher.field(&name, &value);
+            hasher.field(&name, if name == "url" { url } else { &value });
         }
         for (field, source) in &offer.sources {
             let span = source.span.map(|span| format!("{}-{}", span.start, span.end));
@@ -104,11 +111,11 @@ fn digest(reading: &Reading) -> model::Digest {
                 .optional("span", span.as_deref());
         }
     }
-    for request in &reading.follow_ups {
+    for (request, url) in reading.follow_ups.iter().zip(&urls[reading.offers.len()..]) {
         hasher
             .field("follow_up", request.kind.into())
             .field("method", request.method.into())
-            .field("url", request.url.as_str());
+            .field("url", url);
         hasher
             .optional("body", request.body.as_deref())
             .optional("context", request.context.as_deref());
@@ -253,7 +260,7 @@ fn text(text: String) -> Result<String> {
     Ok(text)
 }
 
-fn pair(pair: wit::Pair) -> Result<(String, String)> {
+fn pair(pair: wit::PairResult) -> Result<(String, String)> {
     Ok((text(pair.name)?, text(pair.value)?))
 }
 

@@ -13,6 +13,9 @@ use serde::Serialize;
 use crate::output::{self, offer_cells, printable};
 use crate::{App, Exit};
 
+/// Files go to a thread in batches, since waking one costs a quarter as much as a small page.
+const LARGEST_BATCH: usize = 32;
+
 #[derive(clap::Args)]
 #[command(
     after_help = "It needs no workspace.\n\nExamples:\n  pricetrail extract page.html\n  pricetrail extract saved/*.html --selectors parsers/alpine/selectors.toml --locale de-DE --json"
@@ -86,18 +89,27 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         mode: if args.explain { Mode::Explain } else { Mode::Read },
     });
 
-    let extract = |file: PathBuf| {
+    let jobs = sandbox.options().jobs.get();
+    let extract = |files: Vec<PathBuf>| {
         let extractor = extractor.clone();
-        sandbox.spawn(move || extractor.extract(&file).with_context(|| file.display().to_string()))
+        let one = move |file: PathBuf| {
+            extractor.extract(&file).with_context(|| file.display().to_string())
+        };
+        sandbox.spawn(move || files.into_iter().map(one).collect::<Vec<_>>())
     };
-    let mut results =
-        stream::iter(args.files).map(extract).buffered(16 * sandbox.options().jobs.get());
+    let batch = (args.files.len() / (8 * jobs)).clamp(1, LARGEST_BATCH);
+    let mut batches = stream::iter(args.files).chunks(batch).map(extract).buffered(2 * jobs);
     let mut exit = Exit::Done;
-    while let Some(result) = results.next().await {
-        match result {
-            Ok(extracted) if app.json => output::json([extracted])?,
-            Ok(extracted) => print(&extracted)?,
-            Err(error) => exit = exit.max(Exit::report(&error)),
+    while let Some(results) = batches.next().await {
+        if app.json {
+            output::json(results.iter().flatten())?;
+        }
+        for result in results {
+            match result {
+                Ok(extracted) if !app.json => print(&extracted)?,
+                Ok(_) => {}
+                Err(error) => exit = exit.max(Exit::report(&error)),
+            }
         }
     }
     Ok(exit)
