@@ -27,6 +27,22 @@ impl Address {
         Url::parse(link).is_ok_and(|link| self.urls().any(|url| same_page(url, &link)))
     }
 
+    /// Whether the end of a link as written shows that it leads to another page. It does for most,
+    /// which spares parsing them.
+    pub(crate) fn is_plainly_elsewhere(&self, href: &str) -> bool {
+        let own_path = href.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let last = own_path.rsplit('/').next().unwrap_or_default();
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.%,+".contains(&byte);
+        let differs = |url: &Url| {
+            let own = path(url).rsplit('/').next().unwrap_or_default();
+            !own.is_empty() && !own.eq_ignore_ascii_case(last)
+        };
+        (href.starts_with('/') || href.starts_with("http"))
+            && last.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && last.bytes().all(is_plain)
+            && self.urls().all(differs)
+    }
+
     /// Whether the absolute `link` is on this page's host. A saved file's links are not.
     pub(crate) fn is_on_site(&self, link: &str) -> bool {
         Url::parse(link).is_ok_and(|link| self.urls().any(|url| url.host() == link.host()))

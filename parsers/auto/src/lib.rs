@@ -73,7 +73,7 @@ fn read(page: &Page) -> (Outcome, Vec<Offer>) {
     let (outcome, offers) =
         outcome::decide(offers, marked_up, listed, page, &survey, &view, &shown);
     if let Some(tried) = tried {
-        explain::record(page, &tried, &shown, &offers);
+        explain::record(page, &tried, &view, &shown, &offers);
     }
     (outcome, offers)
 }

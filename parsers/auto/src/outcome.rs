@@ -50,10 +50,10 @@ pub(crate) fn decide(
     page: &Page<'_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown,
+    shown: &Shown<'_>,
 ) -> (Outcome, Vec<Offer>) {
     let input = page.input();
-    let tiles = shown.prices.all().iter().filter(|tag| tag.foreign).count();
+    let tiles = shown.prices.foreign.len();
     let (price, cart) = (shown.prices.best(), shown.stock.cart.is_some());
     let has_sku = offers.iter().any(|offer| offer.sku.is_some());
 
@@ -103,7 +103,7 @@ pub(crate) fn decide(
 }
 
 /// Whether the page says that the product no longer exists, and offers no way to buy it.
-fn says_gone(survey: &Survey<'_>, view: &View<'_>, shown: &Shown) -> bool {
+fn says_gone(survey: &Survey<'_>, view: &View<'_>, shown: &Shown<'_>) -> bool {
     let sells = shown.prices.best().is_some();
     let is_error = |text: &str| {
         let words = Words::of(text);

@@ -13,7 +13,7 @@ const MONEY: [Field; 3] = [Field::Price, Field::PriceMax, Field::RegularPrice];
 pub(crate) fn settle_rivals(
     offer: &mut Offer,
     others: &[&Offer],
-    prices: &Prices,
+    prices: &Prices<'_>,
     page: &Page<'_>,
 ) {
     let is_shown = |offer: &Offer| amount(&offer.price).is_some_and(|amount| prices.has(amount));
@@ -46,7 +46,7 @@ pub(crate) fn settle_rivals(
 }
 
 /// Drops an offer that is only the struck-out price, marked up beside the one that replaced it.
-pub(crate) fn drop_former(offers: &mut Vec<Offer>, prices: &Prices) {
+pub(crate) fn drop_former(offers: &mut Vec<Offer>, prices: &Prices<'_>) {
     let Some(Sale { now, regular: Some(regular) }) = prices.best() else { return };
     let [a, b] = offers.as_slice() else { return };
     let marks = [Field::Variant, Field::Sku, Field::Gtin, Field::Colour, Field::Size, Field::Name];
@@ -70,7 +70,7 @@ fn clear_price(offer: &mut Offer) {
 }
 
 /// Corrects markup that is in the wrong unit: `140.000` for 140,000, or a count of cents.
-pub(crate) fn settle_scale(offers: &mut [Offer], prices: &Prices, page: &Page<'_>) {
+pub(crate) fn settle_scale(offers: &mut [Offer], prices: &Prices<'_>, page: &Page<'_>) {
     let stated = || offers.iter().filter_map(|offer| amount(&offer.price));
     if stated().any(|amount| prices.has(amount)) {
         return;
@@ -103,7 +103,7 @@ pub(crate) fn settle_scale(offers: &mut [Offer], prices: &Prices, page: &Page<'_
 }
 
 /// Compares the selected offer, which is first, with the price on show.
-pub(crate) fn settle_with_page(offers: &mut [Offer], prices: &Prices, page: &Page<'_>) {
+pub(crate) fn settle_with_page(offers: &mut [Offer], prices: &Prices<'_>, page: &Page<'_>) {
     let Some((selected, others)) = offers.split_first_mut() else { return };
     let Some(stated) = amount(&selected.price) else {
         // One price above many variants or dates is not the price of each.
@@ -125,6 +125,7 @@ pub(crate) fn settle_with_page(offers: &mut [Offer], prices: &Prices, page: &Pag
     let reduced = confirmed.filter(|sale| sale.now.price.amount != stated);
     let shown =
         reduced.or_else(|| prices.best().filter(|best| contradicts(best, selected, prices, page)));
+    let is_sole = others.is_empty();
     // The page may show another variant than the one that seems selected.
     let is_of_another = |sale: &Sale<'_>| {
         others.iter().any(|other| amount(&other.price) == Some(sale.now.price.amount))
@@ -152,6 +153,12 @@ pub(crate) fn settle_with_page(offers: &mut [Offer], prices: &Prices, page: &Pag
             sale.now.price.amount
         ));
         clear_price(selected);
+    } else if let Some(sale) =
+        prices.best().filter(|sale| is_sole && dwarfs(selected, stated, sale, prices))
+    {
+        let shown = sale.now.price.amount;
+        page.warn(format!("price: {}, but the page shows only {shown}", claim(selected)));
+        clear_price(selected);
     } else if let Some(sale) = confirmed.filter(|_| reduced.is_none()) {
         let mut price = sale.now.price.clone();
         // "From" above several offers is about the page, and each of them is exact.
@@ -177,17 +184,37 @@ fn undercuts(sale: &Sale<'_>, stated: Amount) -> bool {
     })
 }
 
+/// Whether the stated price is nowhere on show, and many times the one that the page sets out.
+fn dwarfs(offer: &Offer, stated: Amount, sale: &Sale<'_>, prices: &Prices<'_>) -> bool {
+    let ratio = sale.now.price.amount.ratio(stated);
+    ratio < 0.2
+        && !is_misread(ratio)
+        && sale.now.is_convincing()
+        && sale.now.is_called_price()
+        && in_currency_of(offer, sale)
+        && prices.lacks(stated)
+}
+
+/// Whether two amounts differ as one does whose cents or thousands were not seen to be set apart.
+fn is_misread(ratio: f64) -> bool {
+    [100.0, 1000.0].iter().any(|scale| {
+        (0.99..1.01).contains(&(ratio / scale)) || (0.5..1.01).contains(&(ratio * scale))
+    })
+}
+
 fn in_currency_of(offer: &Offer, sale: &Sale<'_>) -> bool {
     let shown = sale.now.price.currency.as_ref().ok();
     shown.zip(offer.currency.as_ref()).is_none_or(|(shown, stated)| shown.code() == stated)
 }
 
 /// Whether the price on show is sure enough, and different enough, to overrule the offer's.
-fn contradicts(best: &Sale<'_>, offer: &Offer, prices: &Prices, page: &Page<'_>) -> bool {
+fn contradicts(best: &Sale<'_>, offer: &Offer, prices: &Prices<'_>, page: &Page<'_>) -> bool {
     let (now, Some(stated)) = (best.now, amount(&offer.price)) else { return false };
     let (shown, ratio) = (now.price.amount, now.price.amount.ratio(stated));
     let echo = prices.tag(stated);
-    if !(now.is_convincing() || now.is_likely() && prices.lacks(stated)) {
+    if shown == stated && in_currency_of(offer, best)
+        || !(now.is_convincing() || now.is_likely() && prices.lacks(stated))
+    {
         return false;
     }
     if !in_currency_of(offer, best) {
@@ -198,7 +225,7 @@ fn contradicts(best: &Sale<'_>, offer: &Offer, prices: &Prices, page: &Page<'_>)
     // Cents that are set apart can be missed, and some pages round them off.
     let is_rounded =
         !shown.to_string().contains('.') && (ratio - 1.0).abs() * stated.ratio(Amount::ONE) < 1.0;
-    if is_rounded || shown == stated {
+    if is_rounded {
         return false;
     }
     // Some templates write 1 or 0.01 where others write zero.
@@ -207,11 +234,9 @@ fn contradicts(best: &Sale<'_>, offer: &Offer, prices: &Prices, page: &Page<'_>)
         return true;
     }
     if !(0.2..5.0).contains(&ratio) {
-        // So far off, it is more likely some other amount, or this one with its cents run in.
-        if prices.lacks(stated) {
-            page.warn(format!("price: {}, but the page shows only {shown}", claim(offer)));
-        }
-        return false;
+        // Far less may be a charge or an add-on, but those do not cost many times the product.
+        let is_clear = now.is_convincing() && now.is_called_price() && prices.rival().is_none();
+        return ratio > 1.0 && is_clear && !is_misread(ratio) && prices.lacks(stated);
     }
     match echo {
         None => prices.lacks(stated),

@@ -10,18 +10,6 @@ use crate::shown::{Shown, View, codes, departures};
 use crate::survey::Survey;
 use crate::{price_check, variants};
 
-/// The fields that all of a product's variants and departures share.
-const SHARED: [Field; 9] = [
-    Field::Name,
-    Field::Brand,
-    Field::Category,
-    Field::Image,
-    Field::Style,
-    Field::Gender,
-    Field::Operator,
-    Field::Destination,
-    Field::Currency,
-];
 /// The fields that one source's offer takes from another's for the same variant. Amounts are not
 /// among them, since they must come from one source together.
 const PER_VARIANT: [Field; 10] = [
@@ -44,7 +32,7 @@ pub(crate) fn join(
     reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown,
+    shown: &Shown<'_>,
 ) -> Vec<Offer> {
     let page = reader.page;
     sources.iter_mut().for_each(|offers| price_check::drop_former(offers, &shown.prices));
@@ -104,7 +92,7 @@ fn fill_from(offers: &mut [Offer], others: &[Vec<Offer>]) {
             let known = twins.entry(key).or_default();
             known.extend(twin.filter(|_| known.len() < 4));
         }
-        for (&field, first) in SHARED.iter().zip(source.first().iter().cycle()) {
+        for (&field, first) in Field::SHARED.iter().zip(source.first().iter().cycle()) {
             shared.fill(field, first);
         }
     }
@@ -119,11 +107,11 @@ fn fill_from(offers: &mut [Offer], others: &[Vec<Offer>]) {
                 offer.fill(Field::RegularPrice, twin);
             }
         }
-        SHARED.iter().for_each(|&field| offer.fill(field, &shared));
+        Field::SHARED.iter().for_each(|&field| offer.fill(field, &shared));
     }
 }
 
-fn settle_stock(offer: &mut Offer, is_sole: bool, shown: &Shown, page: &Page<'_>) {
+fn settle_stock(offer: &mut Offer, is_sole: bool, shown: &Shown<'_>, page: &Page<'_>) {
     const RULE: &str = "page stock";
     let stock = &shown.stock;
     let notice = match offer.availability {
@@ -152,7 +140,7 @@ fn settle_codes(
     reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown,
+    shown: &Shown<'_>,
 ) {
     if let [offer] = offers {
         // Where a product has no SKU, shop software puts its database key in the markup.
@@ -194,7 +182,7 @@ fn from_page(
     reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown,
+    shown: &Shown<'_>,
 ) -> Offer {
     let mut shared = Offer::default();
     if let Some((text, span)) = view.title_text() {
@@ -224,7 +212,7 @@ fn from_page(
 
 /// Adds the shared fields, and drops those that make no sense beside the price.
 fn finish(offer: &mut Offer, shared: &Offer) {
-    SHARED.iter().for_each(|&field| offer.fill(field, shared));
+    Field::SHARED.iter().for_each(|&field| offer.fill(field, shared));
     let price = amount(&offer.price);
     for (field, value) in [
         (Field::PriceMax, amount(&offer.price_max)),

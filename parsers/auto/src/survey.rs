@@ -19,6 +19,27 @@ impl Found {
     }
 }
 
+/// What an element can hold for the survey, by its name.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// Icons and pictures are much of a page, and hold no data.
+    Decoration,
+    Metadata,
+    Control,
+    Other,
+}
+
+impl Kind {
+    fn of(name: &str) -> Self {
+        match name {
+            "path" | "svg" | "use" | "g" | "img" | "source" | "br" | "script" => Self::Decoration,
+            "html" | "title" | "meta" | "link" => Self::Metadata,
+            "input" | "select" => Self::Control,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The page's metadata, and the elements that hold machine-readable data.
 pub(crate) struct Survey<'a> {
     pub(crate) address: Address,
@@ -30,12 +51,16 @@ pub(crate) struct Survey<'a> {
     metas: Vec<(String, Node<'a>)>,
     /// Elements with `itemscope`.
     pub(crate) item_scopes: Vec<Node<'a>>,
+    /// Every `itemprop`.
+    pub(crate) properties: Vec<Attribute<'a>>,
     /// Elements with RDFa's `typeof`.
     pub(crate) typed: Vec<Node<'a>>,
     /// `data-*` attributes that hold JSON about a product.
     pub(crate) json_attributes: Vec<Attribute<'a>>,
     /// `data-*` attributes named for a SKU.
     pub(crate) sku_attributes: Vec<Attribute<'a>>,
+    /// `data-*` attributes named for a price.
+    pub(crate) price_attributes: Vec<Attribute<'a>>,
     /// Form fields.
     pub(crate) controls: Vec<Node<'a>>,
 }
@@ -48,28 +73,23 @@ impl<'a> Survey<'a> {
             language: None,
             metas: Vec::new(),
             item_scopes: Vec::new(),
+            properties: Vec::new(),
             typed: Vec::new(),
             json_attributes: Vec::new(),
             sku_attributes: Vec::new(),
+            price_attributes: Vec::new(),
             controls: Vec::new(),
         };
         let mut canonical = None;
-        let elements = (!page.is_json()).then(|| page.document().elements());
-        for node in elements.into_iter().flatten() {
-            match node.name() {
-                "html" => survey.language = node.attr("lang").map(String::from),
-                "title" if survey.title.is_empty() => survey.title = node.text(),
-                "meta" => {
-                    let name = node.attr("property").or_else(|| node.attr("name"));
-                    survey.metas.extend(name.map(|name| (name.trim().to_ascii_lowercase(), node)));
-                }
-                "link" if node.attr("rel").is_some_and(|rel| rel == "canonical") => {
-                    canonical = canonical.or_else(|| page.resolve(&node.attr("href")?));
-                }
-                "input" | "select" => survey.controls.push(node),
-                // Icons and menus are much of a page, and hold no data.
-                "path" | "svg" | "use" | "g" | "img" | "source" | "br" | "script" => continue,
-                _ => {}
+        let document = (!page.is_json()).then(|| page.document());
+        let kinds = document.map(|document| document.classify_names(Kind::of)).unwrap_or_default();
+        for node in document.into_iter().flat_map(|document| document.root().descendants()) {
+            let Some(name) = node.name_index() else { continue };
+            match kinds[name] {
+                Kind::Decoration => continue,
+                Kind::Metadata => survey.note_metadata(node, &mut canonical, page),
+                Kind::Control => survey.controls.push(node),
+                Kind::Other => {}
             }
             node.attrs().for_each(|attribute| survey.note(attribute));
         }
@@ -77,9 +97,30 @@ impl<'a> Survey<'a> {
         survey
     }
 
+    fn note_metadata(&mut self, node: Node<'a>, canonical: &mut Option<String>, page: &Page<'_>) {
+        match node.name() {
+            "html" => self.language = node.attr("lang").map(String::from),
+            "title" if self.title.is_empty() => self.title = node.text(),
+            "meta" => {
+                let name = node.attr("property").or_else(|| node.attr("name"));
+                self.metas.extend(name.map(|name| (name.trim().to_ascii_lowercase(), node)));
+            }
+            "link"
+                if canonical.is_none()
+                    && node.attr("rel").is_some_and(|rel| rel == "canonical") =>
+            {
+                *canonical = node.attr("href").and_then(|href| page.resolve(&href));
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
     fn note(&mut self, attribute: Attribute<'a>) {
-        match attribute.name() {
+        match attribute.lower_name() {
             "itemscope" => self.item_scopes.push(attribute.owner()),
+            "itemprop" => self.properties.push(attribute),
+            "data-price" | "data-product-price" => self.price_attributes.push(attribute),
             "typeof" => self.typed.push(attribute.owner()),
             "data-sku" | "data-product-sku" | "data-product_sku" | "data-productsku" => {
                 self.sku_attributes.push(attribute);

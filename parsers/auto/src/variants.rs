@@ -143,7 +143,7 @@ fn absorb(kept: &mut Offer, mut other: Offer) {
 }
 
 /// Moves the offer that the page shows as selected to the front. The rest keep their order.
-pub(crate) fn put_selected_first(offers: &mut [Offer], survey: &Survey<'_>, shown: &Shown) {
+pub(crate) fn put_selected_first(offers: &mut [Offer], survey: &Survey<'_>, shown: &Shown<'_>) {
     if offers.len() < 2 {
         return;
     }

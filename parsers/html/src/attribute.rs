@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::scan::search::{Lanes, find, is};
+use crate::scan::search::{Lanes, find_before, is};
 use crate::scan::{Attr, attr_bit};
 use crate::unescape::Escapes;
 use crate::{Namespace, Node, Span};
@@ -38,8 +38,9 @@ impl<'a> Attribute<'a> {
         }
     }
 
-    #[inline]
-    pub(crate) fn lower_name(self) -> &'a str {
+    /// Its name in lower case, which is quicker to get than [`Attribute::name`].
+    #[inline(always)]
+    pub fn lower_name(self) -> &'a str {
         let document = self.owner.document();
         document.tree.attr_name(document.source(), self.attr)
     }
@@ -123,11 +124,11 @@ impl<'a> Node<'a> {
         };
         let span = classes.span().range();
         let source = self.document().source().as_bytes();
-        let readable = &source[..source.len().min(span.end + 32)];
+
         // One pass over the source, until it proves to need unescaping.
         let mut at = span.start;
         loop {
-            at = find(readable, at, |lanes| {
+            at = find_before(source, at, span.end, |lanes| {
                 is(lanes | Lanes::splat(0x20), first | 0x20) | is(lanes, b'&') | is(lanes, 0)
             });
             if at >= span.end {

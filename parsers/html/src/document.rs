@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use crate::tree::Tree;
-use crate::{Node, NodeId};
+use crate::{Node, NodeId, NodeKind};
 
 /// Offsets are 32 bits wide, and respelled attribute names need some of their own.
 const MAX_BYTES: usize = 1 << 30;
@@ -55,6 +55,23 @@ impl<'t> Document<'t> {
     /// One more than the greatest [`NodeId::index`], to size a table with an entry per node.
     pub fn node_count(&self) -> usize {
         self.tree.nodes.len()
+    }
+
+    /// What `classify` makes of each element name that the page has, to look up by
+    /// [`Node::name_index`]. In a walk over all nodes that is quicker than comparing names.
+    pub fn classify_names<T>(&self, classify: impl Fn(&str) -> T) -> Vec<T> {
+        self.tree.names.iter().map(|name| classify(&name.text)).collect()
+    }
+
+    /// Those of [`Document::elements`] that have this name.
+    pub fn elements_named(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
+        let index = self.tree.names.iter().position(|known| &*known.text == name);
+        let end = index.map_or(0, |_| self.root().below().end);
+        let slots = self.tree.nodes[..end as usize].iter().zip(0..);
+        let named = slots.filter(move |(slot, _)| {
+            Some(slot.index as usize) == index && slot.kind == NodeKind::Element
+        });
+        named.map(|(_, at)| Node::new(self, at))
     }
 
     /// Every element in document order, without the contents of `<template>`s.

@@ -90,6 +90,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// For an element, the position of its name in [`Document::classify_names`].
+    #[inline]
+    pub fn name_index(self) -> Option<usize> {
+        self.is_element().then_some(self.slot().index as usize)
+    }
+
     /// An element's namespace. Any other node counts as HTML.
     #[inline]
     pub fn namespace(self) -> Namespace {
@@ -134,8 +140,8 @@ impl<'a> Node<'a> {
 
     /// The nodes below it, of every kind, in document order.
     #[inline]
-    pub fn descendants(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.below().map(move |at| self.to(at))
+    pub fn descendants(self) -> Descendants<'a> {
+        Descendants { document: self.document, positions: self.below() }
     }
 
     /// The elements below it, in document order.
@@ -185,6 +191,34 @@ impl<'a> Node<'a> {
         let end = positions.end;
         let node_at = move |at| (at < end).then_some(self.to(at));
         successors(node_at(positions.start), move |node| node_at(node.slot().end))
+    }
+}
+
+/// A walk over the nodes below one, in document order.
+#[derive(Clone)]
+pub struct Descendants<'a> {
+    document: &'a Document<'a>,
+    positions: Range<u32>,
+}
+
+impl Descendants<'_> {
+    /// Passes over all that is below `node`, which the walk has just given.
+    #[inline]
+    pub fn skip_below(&mut self, node: Node<'_>) {
+        self.positions.start = node.slot().end;
+    }
+}
+
+impl<'a> Iterator for Descendants<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'a>> {
+        self.positions.next().map(|at| Node::new(self.document, at))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.positions.size_hint()
     }
 }
 

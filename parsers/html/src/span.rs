@@ -22,7 +22,7 @@ impl Span {
     }
 
     /// The part of `source` that this covers.
-    #[inline]
+    #[inline(always)]
     pub fn of(self, source: &str) -> &str {
         &source[self.range()]
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::scan::search::{Lanes, find_before, is, is_at_most};
 use crate::{Node, NodeKind};
 
 /// What an element does to the text around and inside it, by a browser's default style.
@@ -55,17 +56,89 @@ impl Collapsed {
             return;
         }
         self.text.reserve(trimmed.len() + 1);
-        for (index, word) in trimmed.split(char::is_whitespace).enumerate() {
-            self.space_is_due |= index > 0;
-            if !word.is_empty() {
-                if std::mem::take(&mut self.space_is_due) && !self.text.is_empty() {
-                    self.text.push(' ');
-                }
-                self.text.push_str(word);
+        // Words are short, and in Wasm each copy of a slice is a call to the host.
+        for c in trimmed.chars() {
+            if c.is_whitespace() {
+                self.space_is_due = true;
+                continue;
             }
+            if std::mem::take(&mut self.space_is_due) && !self.text.is_empty() {
+                self.text.push(' ');
+            }
+            self.text.push(c);
         }
         self.space_is_due |= text.ends_with(|c: char| c.is_ascii_whitespace());
     }
+}
+
+/// A piece of running text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run<'a> {
+    /// Trimmed, with one space for each stretch of white space. Empty if that is all there is.
+    pub text: Cow<'a, str>,
+    /// Whether white space came before it.
+    pub space_before: bool,
+    /// Whether white space came after it.
+    pub space_after: bool,
+}
+
+impl<'a> Run<'a> {
+    /// Any text as a run.
+    pub fn of(text: &str) -> Self {
+        Self {
+            text: collapse_whitespace(text).into(),
+            space_before: text.starts_with(char::is_whitespace),
+            space_after: text.ends_with(char::is_whitespace),
+        }
+    }
+
+    /// The run at `start..end` of `source`, if it stands there as it reads.
+    #[inline(always)]
+    fn in_place(source: &'a str, start: usize, end: usize) -> Option<Self> {
+        let bytes = source.as_bytes();
+        let is_space = |l| is(l, b' ') | is(l, b'\n') | is(l, b'\t') | is(l, b'\r');
+        let first = find_before(bytes, start, end, |lanes| !is_space(lanes));
+        if first >= end {
+            return Some(Self { space_before: true, ..Self::default() });
+        }
+        // Besides references and controls, the first bytes of all white space beyond ASCII.
+        let is_odd = |l: Lanes| {
+            let may_be_space = is(l, 0xc2) | is_at_most(l - Lanes::splat(0xe1), 2);
+            is_at_most(l, b' ' - 1) | is(l, b'&') | may_be_space
+        };
+        let mut last = find_before(bytes, first, end, is_odd).min(end);
+        while last < end && !bytes[last].is_ascii() {
+            if source[last..].starts_with(char::is_whitespace) {
+                return None;
+            }
+            last = find_before(bytes, last + 1, end, is_odd).min(end);
+        }
+        if find_before(bytes, last, end, |lanes| !is_space(lanes)) < end {
+            return None;
+        }
+        let text = source[first..last].trim_ascii_end();
+        let space_after = first + text.len() < end;
+        (!has_two_spaces(bytes, first, first + text.len())).then(|| Self {
+            text: text.into(),
+            space_before: first > start,
+            space_after,
+        })
+    }
+}
+
+#[inline(always)]
+fn has_two_spaces(bytes: &[u8], mut at: usize, end: usize) -> bool {
+    while at < end {
+        let Some(block) = crate::scan::search::chunk::<32>(bytes, at) else {
+            return bytes[at..end].windows(2).any(|pair| pair == b"  ");
+        };
+        let spaces = crate::scan::search::flags_32(block, |lanes| is(lanes, b' '));
+        if let first @ ..31 = (spaces & spaces >> 1).trailing_zeros() {
+            return at + (first as usize) < end;
+        }
+        at += 31;
+    }
+    false
 }
 
 fn superscript(character: char) -> char {
@@ -111,6 +184,15 @@ impl<'a> Node<'a> {
             }
         }
         collapsed.text
+    }
+
+    /// A text node as a [`Run`], which is nearly always borrowed from the page.
+    #[inline]
+    pub fn run(self) -> Run<'a> {
+        let (slot, source) = (self.slot(), self.document().source());
+        let range = slot.inner.range();
+        let in_place = slot.escapes.and_then(|_| Run::in_place(source, range.start, range.end));
+        in_place.unwrap_or_else(|| Run::of(&self.data()))
     }
 
     fn data(self) -> Cow<'a, str> {

@@ -118,7 +118,7 @@ impl Tree {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attr_name<'a>(&'a self, source: &'a str, attr: &Attr) -> &'a str {
         let range = attr.name.range();
         match range.start.checked_sub(source.len()) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
 use crate::Span;
-use crate::scan::search::{find, is};
+use crate::scan::search::{find_before, is};
 
 /// How a range of the source is written. In all three, a CR or CRLF is a line feed and a NUL is
 /// the replacement character.
@@ -33,9 +33,9 @@ impl Escapes {
         let len = text.len();
         // Reading a little past the end spares the search a partial vector.
         let readable = &source.as_bytes()[span.start as usize..];
-        let readable = &readable[..readable.len().min(len + 32)];
+
         let opener = if self == Self::None { 0 } else { b'&' };
-        let next = |at| find(readable, at, |l| is(l, opener) | is(l, b'\r') | is(l, 0));
+        let next = |at| find_before(readable, at, len, |l| is(l, opener) | is(l, b'\r') | is(l, 0));
         let mut at = next(0);
         if at >= len {
             return Cow::Borrowed(text);
@@ -80,10 +80,11 @@ impl Escapes {
 }
 
 fn named(name: &str) -> Option<(char, Option<char>, usize)> {
-    // JSON in an attribute is mostly these two, and the table's hash is slow.
+    // Most references are one of these, and the table's hash is slow.
     let (first, second) = match name {
         "quot;" => ('"'.into(), 0),
         "amp;" => ('&'.into(), 0),
+        "nbsp;" => (0xa0, 0),
         _ => *NAMED_ENTITIES.get(name)?,
     };
     // The table lists each prefix of a name too, as zero.

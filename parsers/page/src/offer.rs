@@ -111,6 +111,21 @@ fields! {
         Availability availability Availability;
 }
 
+impl Field {
+    /// The fields that all of a product's variants and departures share.
+    pub const SHARED: [Self; 9] = [
+        Self::Name,
+        Self::Brand,
+        Self::Category,
+        Self::Image,
+        Self::Style,
+        Self::Gender,
+        Self::Operator,
+        Self::Destination,
+        Self::Currency,
+    ];
+}
+
 impl Offer {
     /// Sets a field, and records the rule that found it and where it stands in the page.
     ///
@@ -148,6 +163,7 @@ impl Offer {
     }
 
     /// Copies a field and its source from `other`, unless this offer has it already.
+    #[inline(never)]
     pub fn fill(&mut self, field: Field, other: &Self) {
         if let Some(value) = other.get(field).filter(|_| self.get(field).is_none()) {
             self.assign(field, value);

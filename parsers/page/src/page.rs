@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use pricetrail_html::{Decoded, Document, Node, NodeId, decode, decode_plain};
 use pricetrail_values::{self as values, Currency, Date, Doubt, Locale, Notation, Price};
@@ -100,9 +101,10 @@ impl<'a> Page<'a> {
         values::read_dates(text, self.locale, self.captured_on())
     }
 
-    /// Whether the body opens as a JSON object or array. Content types mislead too often to ask.
+    /// Whether the body opens as a JSON object or array, perhaps as the argument of a JSONP call.
+    /// Content types mislead too often to ask.
     pub fn is_json(&self) -> bool {
-        self.text().trim_start().starts_with(['{', '['])
+        json_range(self.text().as_bytes()).is_some()
     }
 
     /// The body as text. Every span counts its bytes.
@@ -114,9 +116,9 @@ impl<'a> Page<'a> {
         self.decoded.get_or_init(|| {
             let (body, content_type) = (&self.input.body, self.header("content-type"));
             // A `<meta charset>` inside a JSON string says nothing about the JSON.
-            match body.trim_ascii_start().first() {
-                Some(b'{' | b'[') => decode_plain(body, content_type),
-                _ => decode(body, content_type),
+            match json_range(body) {
+                Some(_) => decode_plain(body, content_type),
+                None => decode(body, content_type),
             }
         })
     }
@@ -133,7 +135,11 @@ impl<'a> Page<'a> {
 
     /// The body as JSON.
     pub fn json(&self) -> Result<&Json, JsonError> {
-        self.json.get_or_init(|| Json::parse(self.text(), 0)).as_ref().map_err(|error| *error)
+        let parse = || {
+            let range = json_range(self.text().as_bytes()).unwrap_or(0..self.text().len());
+            Json::parse(&self.text()[range.clone()], range.start)
+        };
+        self.json.get_or_init(parse).as_ref().map_err(|error| *error)
     }
 
     /// Parses JSON found at `place` in the page, such as an attribute's value. `text` is that
@@ -163,8 +169,7 @@ impl<'a> Page<'a> {
             if self.is_json() {
                 return own;
             }
-            let bases = self.document().elements().filter(|node| node.name() == "base");
-            let href = { bases }.find_map(|base| base.attr("href"));
+            let href = self.document().elements_named("base").find_map(|base| base.attr("href"));
             href.and_then(|href| Url::options().base_url(own.as_ref()).parse(&href).ok()).or(own)
         };
         self.base.get_or_init(find).as_ref()
@@ -206,6 +211,25 @@ impl<'a> Page<'a> {
             attempts: self.attempts.take(),
         }
     }
+}
+
+/// Where the JSON stands, in a body that is JSON or JSONP.
+fn json_range(body: &[u8]) -> Option<Range<usize>> {
+    const LONGEST_CALLBACK: usize = 128;
+    let opens = |text: &[u8]| matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
+    let text = body.trim_ascii_start();
+    if opens(text) {
+        return Some(0..body.len());
+    }
+    // Servers put an empty comment before the call, against a trick with Flash.
+    let call = text.strip_prefix(b"/**/").unwrap_or(text).trim_ascii_start();
+    let is_of_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$.".contains(byte);
+    let name = call.iter().take(LONGEST_CALLBACK).take_while(is_of_name).count();
+    let argument = call[name..].strip_prefix(b"(").filter(|rest| name > 0 && opens(rest))?;
+    let closed = argument.trim_ascii_end();
+    let json = closed.strip_suffix(b";").unwrap_or(closed).strip_suffix(b")").unwrap_or(argument);
+    let start = body.len() - argument.len();
+    Some(start..start + json.len())
 }
 
 #[cfg(test)]

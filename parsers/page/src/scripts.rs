@@ -12,7 +12,7 @@ impl Page<'_> {
     /// Every `<script>`, in document order.
     pub fn scripts(&self) -> impl Iterator<Item = Node<'_>> {
         let document = self.document();
-        let find = || document.elements().filter(|n| n.name() == "script").map(Node::id).collect();
+        let find = || document.elements_named("script").map(Node::id).collect();
         self.scripts.get_or_init(find).iter().map(|&id| document.node(id))
     }
 

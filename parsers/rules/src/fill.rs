@@ -11,19 +11,9 @@ use crate::layout::Layout;
 use crate::record::{OF_THE_PRICE, Record, amount, is_teaser};
 
 /// The fields that describe a product or trip, whichever variant or departure is meant.
-pub(crate) const DESCRIPTIVE: &[Field] = &[
-    Field::Name,
-    Field::Brand,
-    Field::Category,
-    Field::Image,
-    Field::Style,
-    Field::Gender,
-    Field::Operator,
-    Field::Destination,
-    Field::DurationDays,
-    Field::Currency,
-    Field::PriceUnit,
-];
+pub(crate) fn descriptive() -> impl Iterator<Item = Field> {
+    Field::SHARED.into_iter().chain([Field::DurationDays, Field::PriceUnit])
+}
 
 /// Fields that can single out an offer, the surest first. The departure date is part of each key.
 const KEYS: &[&[Field]] = &[
@@ -40,7 +30,7 @@ const KEYS: &[&[Field]] = &[
 pub(crate) fn fill(records: &mut [Record], found: &[Offer], layout: &Layout<'_>) {
     let Some(first) = found.first() else { return };
     let mut common = Offer::default();
-    for &field in DESCRIPTIVE.iter().chain(&OF_THE_PRICE) {
+    for field in descriptive().chain(OF_THE_PRICE) {
         if found.iter().all(|offer| offer.get(field) == first.get(field)) {
             common.fill(field, first);
         }

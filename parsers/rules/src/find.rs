@@ -1,20 +1,22 @@
 //! Applying a rule to a page: its matches, and their text.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::{empty, once};
 use std::ops::Range;
 
-use pricetrail_html::{self as html, Item, Node, NodeKind, collapse_whitespace, unescape};
+use pricetrail_html::{Document, Node, collapse_whitespace, unescape};
 use pricetrail_page::json::{JsonError, Value};
 use pricetrail_page::{Json, Page, Span};
 use typed_arena::Arena;
 
+use crate::JsonPath;
 use crate::rule::{Part, Rule, Source};
 use crate::template::Lookup;
+use crate::text::{at_midnight, attribute, loose, node_text, xpath_matches};
 use crate::typed::{Kind, Spelling};
 
-type Matches<'r, T> = Box<dyn Iterator<Item = T> + 'r>;
+pub(crate) type Matches<'r, T> = Box<dyn Iterator<Item = T> + 'r>;
 
 /// Something that a rule found, and that further rules can look inside.
 #[derive(Clone)]
@@ -53,6 +55,13 @@ enum Embedded {
     Context,
 }
 
+/// Holds what a [`Finder`] parses, for as long as its matches live.
+#[derive(Default)]
+pub(crate) struct Arenas {
+    json: OnceCell<Arena<Json>>,
+    html: OnceCell<Arena<Document<'static>>>,
+}
+
 /// Applies rules to one page, and parses each piece of JSON in it once.
 pub(crate) struct Finder<'a, 'p> {
     pub(crate) page: &'a Page<'p>,
@@ -60,16 +69,22 @@ pub(crate) struct Finder<'a, 'p> {
     pub(crate) broken: Cell<Option<JsonError>>,
     /// The page's JSON-LD, once a rule has asked for it.
     json_ld: Cell<&'a [Json]>,
-    arena: &'a Arena<Json>,
+    arenas: &'a Arenas,
+    /// The tree of each JSON string that was read as HTML.
+    fragments: RefCell<BTreeMap<*const Json, &'a Document<'a>>>,
+    /// For each such tree, where its string stands in the page.
+    places: RefCell<BTreeMap<*const Document<'a>, Option<Span>>>,
+    fragment_starts: RefCell<BTreeSet<u32>>,
     parsed: RefCell<BTreeMap<Embedded, &'a [Json]>>,
     /// For each value under a root that was climbed in: its container, and its name there.
     parents: RefCell<BTreeMap<*const Json, (&'a Json, Option<&'a str>)>>,
 }
 
 impl<'a, 'p> Finder<'a, 'p> {
-    pub(crate) fn new(page: &'a Page<'p>, arena: &'a Arena<Json>) -> Self {
+    pub(crate) fn new(page: &'a Page<'p>, arenas: &'a Arenas) -> Self {
         let (broken, json_ld, parsed, parents) = Default::default();
-        Self { page, broken, json_ld, arena, parsed, parents }
+        let (fragments, places, fragment_starts) = Default::default();
+        Self { page, broken, json_ld, arenas, fragments, places, fragment_starts, parsed, parents }
     }
 
     /// Whether any of the rules finds something. `null` and `false` are nothing.
@@ -96,11 +111,13 @@ impl<'a, 'p> Finder<'a, 'p> {
     /// A later match is as likely to belong to another product, so an empty one is not passed over.
     pub(crate) fn text(&self, rule: &Rule<'_>, scope: Scope<'_, 'a>, kind: Kind) -> Option<Found> {
         if let Some(value) = &rule.value {
-            let span = self.witness(rule, scope)?.span();
+            let span = self.span_of(&self.witness(rule, scope)?);
             return Some(Found { text: value.clone(), span, spelling: Spelling::Machine });
         }
         let mut texts = self.texts(rule, scope, kind);
-        let Some(separator) = rule.join else { return texts.next() };
+        let Some(separator) = rule.join else {
+            return texts.next().map(|found| at_midnight(found, rule.utc_offset));
+        };
         texts.filter(|found| !found.text.is_empty()).reduce(|mut all, next| {
             all.text.extend([separator, &next.text]);
             let cover =
@@ -148,23 +165,71 @@ impl<'a, 'p> Finder<'a, 'p> {
         let Some(at) = (0..rule.up).try_fold(scope.at.clone(), |at, _| self.above(&at)) else {
             return Box::new(empty());
         };
-        let mut matches = self.sources(&rule.source, at, scope.lookup, kind);
+        let sources = |at| self.sources(&rule.source, at, scope.lookup, kind);
+        let mut matches = match &rule.html {
+            None => sources(at),
+            Some(path) => {
+                let strings = self.query(path, at, rule).into_iter();
+                let roots = strings.filter_map(|string| self.fragment(&string));
+                Box::new(roots.map(sources).collect::<Vec<_>>().into_iter().flatten())
+            }
+        };
         if let Some(name) = rule.attr {
             matches = Box::new(matches.filter_map(move |found| match found {
-                Match::Node(node) => attribute(node, name).map(Match::Text),
+                Match::Node(node) => Some(Match::Text(self.placed(node, attribute(node, name)?))),
                 _ => None,
             }));
         }
         let Some(path) = &rule.path else { return matches };
-        Box::new(matches.flat_map(move |found| {
-            let within = |json, root| {
-                path.query(json).into_iter().map(move |json| Match::Json { json, root })
-            };
-            match found {
-                Match::Json { json, root } => within(json, root).collect::<Vec<_>>(),
-                other => self.json_of(&other, rule).iter().flat_map(|j| within(j, j)).collect(),
-            }
-        }))
+        Box::new(matches.flat_map(move |found| self.query(path, found, rule)))
+    }
+
+    fn query(&self, path: &JsonPath, found: Match<'a>, rule: &Rule<'_>) -> Vec<Match<'a>> {
+        let within =
+            |json, root| path.query(json).into_iter().map(move |json| Match::Json { json, root });
+        match found {
+            Match::Json { json, root } => within(json, root).collect(),
+            other => self.json_of(&other, rule).iter().flat_map(|j| within(j, j)).collect(),
+        }
+    }
+
+    /// The root of the markup in a JSON string.
+    fn fragment(&self, string: &Match<'a>) -> Option<Match<'a>> {
+        let Match::Json { json, .. } = *string else { return None };
+        let markup = json.as_str()?;
+        let parse = || {
+            // Outside a table, the standard drops the tags of rows and cells.
+            let opening = markup.trim_start().get(..3).unwrap_or_default().to_ascii_lowercase();
+            let is_of_table = ["<tr", "<td", "<th", "<tb"].contains(&opening.as_str());
+            let markup = if is_of_table { format!("<table>{markup}") } else { markup.to_owned() };
+            let document =
+                &*self.arenas.html.get_or_init(Arena::new).alloc(Document::parse(markup));
+            let place = self.span_of(string);
+            self.places.borrow_mut().insert(document, place);
+            self.fragment_starts.borrow_mut().extend(place.map(|place| place.start));
+            document
+        };
+        Some(Match::Node(self.fragments.borrow_mut().entry(json).or_insert_with(parse).root()))
+    }
+
+    /// Where the JSON string stands that `node` was parsed from, if it is not of the page's tree.
+    fn fragment_place(&self, node: Node<'a>) -> Option<Option<Span>> {
+        self.places.borrow().get(&std::ptr::from_ref(node.document())).copied()
+    }
+
+    /// A text from `node`, with a span that is one of the page.
+    fn placed(&self, node: Node<'a>, found: Found) -> Found {
+        Found { span: self.fragment_place(node).unwrap_or(found.span), ..found }
+    }
+
+    fn span_of(&self, found: &Match<'a>) -> Option<Span> {
+        match found {
+            Match::Page => None,
+            Match::Node(node) => self.fragment_place(*node).unwrap_or(Some(node.span().into())),
+            // JSON from a header or a context has no place in the page.
+            Match::Json { json, .. } => Some(json.span).filter(|span| span.end > 0),
+            Match::Text(found) => found.span,
+        }
     }
 
     fn sources<'r>(
@@ -181,7 +246,15 @@ impl<'a, 'p> Finder<'a, 'p> {
             Source::Here => return Box::new(once(at)),
             Source::Constant => Some(String::new()),
             Source::Css(selector) => return Box::new(node().select(selector).map(Match::Node)),
-            Source::XPath(xpath) => return xpath_matches(xpath.evaluate(node())),
+            Source::XPath(xpath) => {
+                let from = node();
+                return Box::new(xpath_matches(xpath.evaluate(from)).map(
+                    move |found| match found {
+                        Match::Text(found) => Match::Text(self.placed(from, found)),
+                        other => other,
+                    },
+                ));
+            }
             Source::JsonLd(kind) => {
                 self.json_ld.set(page.json_ld());
                 return Box::new(of_type(page.json_ld(), kind).into_iter());
@@ -228,7 +301,7 @@ impl<'a, 'p> Finder<'a, 'p> {
                 Found { text: self.page.text().to_owned(), span: None, spelling: Spelling::Either }
             }
             Match::Page => node_text(self.page.root(), rule, kind),
-            Match::Node(node) => node_text(*node, rule, kind),
+            Match::Node(node) => self.placed(*node, node_text(*node, rule, kind)),
             Match::Text(found) => found.clone(),
             Match::Json { json, root } => {
                 let text = json.text().unwrap_or_default();
@@ -237,7 +310,7 @@ impl<'a, 'p> Finder<'a, 'p> {
                 let machine = json.as_number().is_some() || marked_up && rule.regex.is_none();
                 Found {
                     text: if marked_up { unescape(text).into_owned() } else { text.to_owned() },
-                    span: found.span(),
+                    span: self.span_of(found),
                     spelling: if machine { Spelling::Machine } else { Spelling::Either },
                 }
             }
@@ -248,7 +321,9 @@ impl<'a, 'p> Finder<'a, 'p> {
     fn json_of(&self, found: &Match<'a>, rule: &Rule<'_>) -> &'a [Json] {
         let page = self.page;
         let parse = || match found {
-            Match::Node(script) if script.name() == "script" => {
+            Match::Node(script)
+                if script.name() == "script" && self.fragment_place(*script).is_none() =>
+            {
                 page.script_json(*script).unwrap_or_default()
             }
             _ => {
@@ -256,19 +331,25 @@ impl<'a, 'p> Finder<'a, 'p> {
                 page.json_in(&text, span.unwrap_or((0..0).into())).into_iter().collect()
             }
         };
-        match (found, found.span()) {
+        // All that is inside one fragment shares its span, which so names no single piece of JSON.
+        let is_own = |span: &Span| !self.fragment_starts.borrow().contains(&span.start);
+        match (found, self.span_of(found).filter(is_own)) {
             (Match::Page, _) if !page.is_json() => &[],
             (Match::Page, _) => {
                 self.broken.set(page.json().err());
                 page.json().map(std::slice::from_ref).unwrap_or_default()
             }
             (_, Some(span)) => self.cached(Embedded::At(span.start, span.end), &parse),
-            (_, None) => self.arena.alloc_extend(parse()),
+            (_, None) => self.keep(parse()),
         }
     }
 
     fn cached(&self, key: Embedded, parse: &dyn Fn() -> Vec<Json>) -> &'a [Json] {
-        self.parsed.borrow_mut().entry(key).or_insert_with(|| self.arena.alloc_extend(parse()))
+        self.parsed.borrow_mut().entry(key).or_insert_with(|| self.keep(parse()))
+    }
+
+    fn keep(&self, values: Vec<Json>) -> &'a [Json] {
+        self.arenas.json.get_or_init(Arena::new).alloc_extend(values)
     }
 
     /// The parent element, or the enclosing JSON object.
@@ -311,71 +392,6 @@ impl<'a, 'p> Finder<'a, 'p> {
         });
         Found { text: text.to_owned(), span, spelling: found.spelling }
     }
-}
-
-impl Match<'_> {
-    fn span(&self) -> Option<Span> {
-        match self {
-            Self::Page => None,
-            Self::Node(node) => Some(node.span().into()),
-            // JSON from a header or a context has no place in the page.
-            Self::Json { json, .. } => Some(json.span).filter(|span| span.end > 0),
-            Self::Text(found) => found.span,
-        }
-    }
-}
-
-/// Text that does not stand in the page.
-fn loose<'a>(text: impl Into<String>, spelling: Spelling) -> Match<'a> {
-    Match::Text(Found { text: text.into(), span: None, spelling })
-}
-
-fn attribute(node: Node<'_>, name: &str) -> Option<Found> {
-    node.attrs().find(|attr| attr.name().eq_ignore_ascii_case(name)).map(attribute_text)
-}
-
-fn attribute_text(attr: html::Attribute<'_>) -> Found {
-    let spelling = if attr.name() == "content" { Spelling::Machine } else { Spelling::Either };
-    Found { text: attr.value().into_owned(), span: Some(attr.span().into()), spelling }
-}
-
-fn node_text(node: Node<'_>, rule: &Rule<'_>, kind: Kind) -> Found {
-    let usual = match (node.name(), kind) {
-        ("meta", _) => attribute(node, "content"),
-        (_, Kind::Link | Kind::Image) => attribute(node, "href").or_else(|| attribute(node, "src")),
-        _ => None,
-    };
-    usual.unwrap_or_else(|| {
-        let code = node.name() == "script";
-        let text = match kind {
-            _ if code => node.raw_text().into_owned(),
-            _ if !node.is_element() && node.parent().is_some() => {
-                collapse_whitespace(&node.raw_text())
-            }
-            _ if rule.own_text => node.own_text(),
-            Kind::Amount => node.text_with_superscripts(),
-            _ => node.text(),
-        };
-        let spelling = if code { Spelling::Either } else { Spelling::Visible };
-        Found { text, span: Some(node.inner_span().into()), spelling }
-    })
-}
-
-fn xpath_matches<'a>(value: html::Value<'a>) -> Matches<'a, Match<'a>> {
-    // The indentation between tags is never what `text()` was meant to find.
-    let blank = |node: Node<'_>| node.kind() == NodeKind::Text && node.raw_text().trim().is_empty();
-    let spelling = match value {
-        html::Value::Nodes(items) => {
-            return Box::new(items.into_iter().filter_map(move |item| match item {
-                Item::Node(node) => (!blank(node)).then_some(Match::Node(node)),
-                Item::Attribute(attr) => Some(Match::Text(attribute_text(attr))),
-            }));
-        }
-        html::Value::Number(number) if number.is_finite() => Spelling::Machine,
-        _ if value.is_true() => Spelling::Either,
-        _ => return Box::new(empty()),
-    };
-    Box::new(once(loose(value.into_string(), spelling)))
 }
 
 /// The JSON-LD nodes of a type that stand least deep, so that a product's related products are

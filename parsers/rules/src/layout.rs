@@ -2,10 +2,9 @@
 
 use pricetrail_page::{Field, Outcome, Page};
 use pricetrail_values::{Currency, Locale};
-use typed_arena::Arena;
 
 use crate::entry::{Entry, Result, Table, unknown};
-use crate::find::{Finder, Scope};
+use crate::find::{Arenas, Finder, Scope};
 use crate::follow::Follow;
 use crate::pattern::Pattern;
 use crate::rule::Rule;
@@ -171,6 +170,6 @@ impl<'f> Condition<'f> {
         let path = after_scheme.find('/').map_or("/", |start| &after_scheme[start..]);
         self.url.as_ref().is_none_or(|pattern| pattern.is_match(path))
             && (self.when.is_empty()
-                || Finder::new(page, &Arena::new()).test(&self.when, Scope::PAGE))
+                || Finder::new(page, &Arenas::default()).test(&self.when, Scope::PAGE))
     }
 }

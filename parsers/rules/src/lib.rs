@@ -28,6 +28,7 @@ mod record;
 mod rule;
 mod section;
 mod template;
+mod text;
 mod typed;
 
 pub use jsonpath::JsonPath;

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use pricetrail_page::{Attempt, Field, FollowUp, Outcome, Page, Reading, RequestKind};
-use typed_arena::Arena;
 
-use crate::fill::{DESCRIPTIVE, fill};
-use crate::find::{Finder, Match, Scope};
+use crate::fill::{descriptive, fill};
+use crate::find::{Arenas, Finder, Match, Scope};
 use crate::layout::Layout;
 use crate::record::{Record, is_teaser, needs_no_price};
 
@@ -23,8 +22,8 @@ struct Draft<'l, 'a, 'p> {
 }
 
 pub(crate) fn read(layout: &Layout<'_>, page: &Page<'_>) -> Reading {
-    let arena = Arena::new();
-    let finder = Finder::new(page, &arena);
+    let arenas = Arenas::default();
+    let finder = Finder::new(page, &arenas);
     if let Some(outcome) = verdict(layout, &finder) {
         return page.reading(outcome, Vec::new());
     }
@@ -126,7 +125,9 @@ impl<'a> Draft<'_, 'a, '_> {
         }
         let priced = self.records.iter().any(|record| record.offer.price.is_some());
         let only_describes = layout.each.is_empty()
-            && Field::ALL.iter().all(|field| DESCRIPTIVE.contains(field) || !layout.has(*field));
+            && Field::ALL
+                .iter()
+                .all(|&field| !layout.has(field) || descriptive().any(|own| own == field));
         match found.outcome {
             Outcome::Gone if !layout.tests_for(&Outcome::Gone) => {
                 if priced {

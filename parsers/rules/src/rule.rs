@@ -13,14 +13,17 @@ use crate::typed::{Kind, Spelling};
 
 const SOURCES: &[&str] =
     &["css", "xpath", "json_ld", "script", "context", "header", "from", "template"];
-const STEPS: &[&str] = &["up", "attr", "own_text", "json", "regex"];
-const FINISHES: &[&str] = &["join", "map", "default", "value", "notation", "minor_units"];
+const STEPS: &[&str] = &["up", "html", "attr", "own_text", "json", "regex"];
+const FINISHES: &[&str] =
+    &["join", "map", "default", "value", "notation", "minor_units", "utc_offset"];
 
 pub(crate) struct Rule<'f> {
     /// The rule for people: `css time @datetime`.
     pub(crate) label: String,
     /// How many elements or JSON objects to climb from the match, first of all.
     pub(crate) up: u32,
+    /// Selects the JSON strings whose markup the source then looks in.
+    pub(crate) html: Option<JsonPath>,
     pub(crate) source: Source<'f>,
     pub(crate) attr: Option<&'f str>,
     pub(crate) own_text: bool,
@@ -32,6 +35,8 @@ pub(crate) struct Rule<'f> {
     /// Given in place of whatever the rule finds.
     pub(crate) value: Option<String>,
     pub(crate) spelling: Option<Spelling>,
+    /// The hours to add to a Unix time to reach the site's day.
+    pub(crate) utc_offset: Option<i64>,
 }
 
 pub(crate) enum Source<'f> {
@@ -105,6 +110,7 @@ impl<'f> Rule<'f> {
         Ok(Self {
             label: label(table),
             up: table.read("up", |entry| entry.count(256))?.unwrap_or(0),
+            html: table.read("html", |entry| entry.compile("JSONPath", JsonPath::parse))?,
             source: Source::load(table, names)?,
             attr: table.read("attr", Entry::string)?,
             own_text: table.read("own_text", Entry::boolean)?.unwrap_or(false),
@@ -115,6 +121,10 @@ impl<'f> Rule<'f> {
             default: table.read("default", constant)?,
             value: table.read("value", constant)?,
             spelling: spelling(table)?,
+            utc_offset: table.read("utc_offset", |entry| {
+                let hours = entry.scalar()?.parse().ok().filter(|hours| (-12..=14).contains(hours));
+                hours.ok_or_else(|| entry.must_be("a whole number of hours from -12 to 14"))
+            })?,
         })
     }
 
@@ -158,7 +168,12 @@ fn check_combination(table: &Table<'_>, kind: Kind) -> Result<()> {
     table.one_of(&["attr", "own_text"])?;
     table.one_of(&["value", "map"])?;
     table.one_of(&["value", "join"])?;
-    for key in ["attr", "own_text"] {
+    if let Some(entry) = table.get("utc_offset")
+        && !matches!(kind, Kind::Departure | Kind::Return)
+    {
+        return Err(entry.key_error("`utc_offset` applies only to departure_date and return_date"));
+    }
+    for key in ["attr", "own_text", "html"] {
         table.one_of(&[&SOURCES[2..], &[key]].concat())?;
     }
     if let (Some(default), None) = (table.get("default"), table.get("map")) {

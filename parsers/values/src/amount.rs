@@ -40,6 +40,12 @@ impl Amount {
         Ok(Self(value))
     }
 
+    /// The amount in cents that a single-precision float was meant to be: 39 for 38.999999.
+    pub(crate) fn without_float_noise(self) -> Self {
+        let cents = Self(self.0.round_dp(2));
+        if self.0.scale() > 4 && (cents.ratio(self) - 1.0).abs() < 1e-6 { cents } else { self }
+    }
+
     /// Whether it is zero, which markup uses as a placeholder.
     pub fn is_zero(self) -> bool {
         self.0.is_zero()

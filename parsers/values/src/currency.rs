@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::cldr::currencies::{CODES, SIGNS};
 use crate::numeral::is_blank;
-use crate::{Doubt, Locale, look_up};
+use crate::{Doubt, Locale, is_letter, look_up};
 
 /// An ISO 4217 currency, made by `"EUR".parse()` in any letter case. It displays as its code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,7 +20,9 @@ impl Currency {
             return None;
         }
 
-        let (code, minor_digits) = CODES[CODES.binary_search_by_key(&code, |row| row.0).ok()?];
+        let letters = |code: &str| code.bytes().fold(0, |all, byte| all << 8 | u32::from(byte));
+        let found = CODES.binary_search_by_key(&letters(code), |row| letters(&row.0[..3]));
+        let (code, minor_digits) = CODES[found.ok()?];
         Some(Self { code, minor_digits })
     }
 
@@ -80,6 +82,38 @@ static USUAL: &[(&str, &str)] =
 /// Codes that are also everyday words. Like a lone letter, they count only where they fit.
 const WORDS: [&str; 8] = ["ALL", "AMD", "CUP", "GEL", "MOP", "PEN", "SOS", "TOP"];
 
+/// A bit for each sign and code. Most words beside a number are neither, and need no search.
+static KNOWN: [u32; 256] = {
+    const fn note<T>(mut bits: [u32; 256], mut rows: &[(&str, T)]) -> [u32; 256] {
+        while let [(sign, _), rest @ ..] = rows {
+            let hash = sign_hash(sign);
+            bits[hash / 32] |= 1 << (hash % 32);
+            rows = rest;
+        }
+        bits
+    }
+    note(note(note([0; 256], CODES), SIGNS), SHOP_SIGNS)
+};
+
+/// Thirteen bits that ignore `$`, points, and the case of ASCII letters.
+const fn sign_hash(sign: &str) -> usize {
+    let (mut hash, mut bytes) = (0_u32, sign.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        if !matches!(byte, b'$' | b'.') {
+            hash = (hash ^ (*byte | 0x20) as u32).wrapping_mul(0x9e37_79b1);
+        }
+        bytes = rest;
+    }
+    (hash >> 19) as usize
+}
+
+/// False only for a text that is no sign in any letter case.
+fn may_be_sign(text: &str) -> bool {
+    let hash = sign_hash(text);
+    KNOWN[hash / 32] >> (hash % 32) & 1 != 0
+        || text.chars().any(|c| matches!(c, 'А'..='Я' | 'Ā'..='ſ'))
+}
+
 /// The longest sign, in characters.
 const LONGEST_SIGN: usize = 7;
 
@@ -122,8 +156,11 @@ impl Market {
     /// The sign that is the whole of `text`.
     fn sign(self, text: &str) -> Option<Sign<'_>> {
         // In lower case "ft" is a length. Only signs such as "US $" have a space.
-        if text == "ft" || text.as_bytes().contains(&b' ') && !text.ends_with('$') {
+        if !may_be_sign(text) || text == "ft" || text.contains(' ') && !text.ends_with('$') {
             return None;
+        }
+        if let Some(codes) = commonest(text) {
+            return Some(Sign { text, codes });
         }
         let bare = text.strip_suffix('.').unwrap_or(text);
         let code = bare.trim_matches('$');
@@ -142,16 +179,33 @@ impl Market {
 
     /// The sign that `text` begins with.
     pub(crate) fn leading_sign(self, text: &str) -> Option<Sign<'_>> {
-        let run = text.char_indices().take_while(|&(_, c)| is_sign_char(c)).take(LONGEST_SIGN);
-        let ends = run.map(|(at, c)| at + c.len_utf8()).filter(|&end| is_edge(text, end));
-        ends.filter_map(|end| self.sign(&text[..end])).last()
+        let (mut longest, mut in_word) = (None, false);
+        for (count, (at, c)) in text.char_indices().chain([(text.len(), ',')]).enumerate() {
+            let is_inside = std::mem::replace(&mut in_word, is_cased(c)) && in_word;
+            if count > 0 && !is_inside {
+                longest = self.sign(&text[..at]).or(longest);
+            }
+            if count == LONGEST_SIGN || !is_sign_char(c) {
+                break;
+            }
+        }
+        longest
     }
 
     /// The sign that `text` ends with.
     pub(crate) fn trailing_sign(self, text: &str) -> Option<Sign<'_>> {
-        let run = text.char_indices().rev().take_while(|&(_, c)| is_sign_char(c));
-        let starts = run.take(LONGEST_SIGN).map(|(at, _)| at).filter(|&at| is_edge(text, at));
-        starts.filter_map(|start| self.sign(&text[start..])).last()
+        let (mut longest, mut in_word, mut start) = (None, false, text.len());
+        for (count, c) in text.chars().rev().chain([',']).enumerate() {
+            let is_inside = std::mem::replace(&mut in_word, is_cased(c)) && in_word;
+            if count > 0 && !is_inside {
+                longest = self.sign(&text[start..]).or(longest);
+            }
+            if count == LONGEST_SIGN || !is_sign_char(c) {
+                break;
+            }
+            start -= c.len_utf8();
+        }
+        longest
     }
 
     /// The currency that `sign` means here.
@@ -173,14 +227,40 @@ impl Market {
     }
 }
 
+/// The codes of the signs that most pages use, which are not worth three searches each time.
+fn commonest(sign: &str) -> Option<&'static str> {
+    const DOLLARS: &str = {
+        let mut rows = SIGNS;
+        while !matches!(rows[0].0.as_bytes(), b"$") {
+            rows = rows.split_at(1).1;
+        }
+        rows[0].1
+    };
+    match sign {
+        "€" => Some("EUR"),
+        "$" => Some(DOLLARS),
+        _ => None,
+    }
+}
+
+#[inline(always)]
 fn is_sign_char(c: char) -> bool {
-    (c == ' ' || !is_blank(c)) && !c.is_numeric() && !matches!(c, '(' | ')' | ',' | ':' | '*' | '-')
+    match c {
+        'a'..='z' | 'A'..='Z' | ' ' | '€' | 'а'..='я' => true,
+        '0'..='9' | '(' | ')' | ',' | ':' | '*' | '-' => false,
+        _ => !is_blank(c) && !c.is_numeric(),
+    }
+}
+
+/// Whether it is a letter of a script that puts spaces between words.
+#[inline(always)]
+fn is_cased(c: char) -> bool {
+    c < '\u{e00}' && is_letter(c)
 }
 
 /// Whether `at` is not inside a word.
 fn is_edge(text: &str, at: usize) -> bool {
-    let cased = |c: char| c.is_alphabetic() && c < '\u{e00}';
-    !(text[..at].ends_with(cased) && text[at..].starts_with(cased))
+    !(text[..at].ends_with(is_cased) && text[at..].starts_with(is_cased))
 }
 
 /// Reads a currency code or sign anywhere in `text`. A code wins over a sign, and the site's

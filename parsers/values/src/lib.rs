@@ -48,7 +48,7 @@ pub use mention::{Mention, has_money, mentions};
 pub use price::{Notation, Price, read_price};
 pub use role::{PRICE, Role, Unit};
 pub use stock::{Availability, Stock, read_stock};
-pub use words::{Phrases, Words};
+pub use words::{Phrases, Words, is_letter};
 
 /// Why a text gave no value.
 #[derive(Clone, Debug, PartialEq, Eq)]

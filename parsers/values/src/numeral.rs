@@ -43,7 +43,7 @@ pub(crate) struct Numeral {
 impl Numeral {
     /// Takes the number that `text` begins with.
     pub(crate) fn scan(text: &str) -> Self {
-        let mut numeral = Self { shape: String::new(), len: 0 };
+        let mut numeral = Self { shape: String::with_capacity(16), len: 0 };
         let mut rest = numeral.take_digits(text);
         while let Some((separator, after)) = numeral.separator(rest) {
             numeral.shape.push(separator);
@@ -55,10 +55,11 @@ impl Numeral {
     }
 
     fn take_digits<'t>(&mut self, text: &'t str) -> &'t str {
-        let rest = text.trim_start_matches(|c| digit(c).is_some());
-        let digits = text[..text.len() - rest.len()].chars().filter_map(digit);
-        self.shape.extend(digits.map(|value| char::from(b'0' + value)));
-        rest
+        for (at, c) in text.char_indices() {
+            let Some(value) = digit(c) else { return &text[at..] };
+            self.shape.push(char::from(b'0' + (value & 15)));
+        }
+        ""
     }
 
     /// The separator that continues this number, and the text after it.
@@ -101,7 +102,7 @@ impl Numeral {
         }
         let mut chars = after_point.unwrap_or(text).chars();
         let mut raised = || {
-            let c = chars.next()?;
+            let c = chars.next().filter(|c| !c.is_ascii())?;
             "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().position(|each| each == c).map(|value| b'0' + value as u8)
         };
         let Some((tens, ones)) = raised().and_then(|tens| Some((tens, raised()?))) else {
@@ -146,6 +147,9 @@ impl Numeral {
             }
         });
         let (whole, fraction) = point.map_or((shape, ""), |at| (&shape[..at], &shape[at + 1..]));
+        if whole.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Amount::from_digits(whole, fraction);
+        }
         let groups: Vec<&str> = whole.split(['.', ',', '_', ';']).collect();
         if let [first, middle @ .., last] = groups.as_slice() {
             // Indian numbers have groups of two before the last.

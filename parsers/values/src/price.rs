@@ -66,7 +66,7 @@ pub fn read_price(
         Notation::Minor(digits) => Price::bare(from_minor_units(value, digits)?, text),
         Notation::Machine => match from_number(value) {
             Err(Doubt::Absent(_)) => read_visible(text, locale, site)?,
-            amount => Price::bare(amount?, text),
+            amount => Price::bare(amount?.without_float_noise(), text),
         },
     };
     if price.amount.is_zero() {

@@ -49,7 +49,10 @@ static SELLING: Phrases = Phrases::new(
     prezzo scontato, prezzo attuale, agora, por apenas, preco promocional, nu, onze prijs
     huidige prijs, teraz, cena promocyjna, nasza cena, aktualna cena, nase cena, nasa cena
     akcni cena, akcios ar, indirimli, simdi, цена со скидкой, новая цена, наша цена, 特價, 特价
-    現價, 现价, 優惠價, 促销价, 特価, 할인가",
+    現價, 现价, 優惠價, 促销价, 特価, 할인가, 판매가, sales price, promo price
+    precio oferta, precio final, prix final, prezzo finale, cena po sleve, cena po zlave, pret nou
+    akcijska cijena, kampanjpris, tilbudspris, tarjoushinta, ціна зі знижкою, τελικη τιμη
+    gia ban, gia khuyen mai, الآن",
 );
 static REGULAR: Phrases = Phrases::new(
     "was, rrp, msrp, srp, mrp, m r p, r r p, list price, list, regular price, regular, reg, retail
@@ -66,7 +69,12 @@ static REGULAR: Phrases = Phrases::new(
     cena katalogowa, stara cena, poprzednia cena, bezna cena, puvodni cena, puvodne, povodna cena
     pred slevou, doporucena cena, eredeti ar, pret vechi, prp, yerine, eski fiyat*, liste fiyat*
     piyasa fiyat*, старая цена, обычная цена, стара ціна, вместо, αρχικη τιμη, 通常価格, 定価
-    原价, 原價, 정가, 定價, 定价, 建議售價, 市價, 市场价, 希望小売価格, 参考価格, 소비자가",
+    原价, 原價, 정가, 定價, 定价, 建議售價, 市價, 市场价, 希望小売価格, 参考価格, 소비자가
+    typical price, comp value, comparable value, ticketed price, prix barre, prix d origine
+    prezzo di listino, precio lista, precio sugerido, preco sugerido, preco de tabela, pvp recomendado
+    cena sugerowana, cena pierwotna, pred zlavou, redovna cijena, stara cijena, listaar, regi ar
+    pret initial, ennen, iprasta kaina, tavahind, цена без скидки, розничная цена, стара цена
+    προτεινομενη, gia thi truong, gia niem yet, gia goc, harga normal, ราคาปกติ, قبل, بدلا من",
 );
 static BEFORE_TAX: Phrases = Phrases::new(
     "ex vat, exc vat, excl vat, excluding vat, without vat, plus vat, ex tax, excl tax, exc tax
@@ -74,7 +82,8 @@ static BEFORE_TAX: Phrases = Phrases::new(
     zzgl ust, exkl mwst, ohne mwst, ht, hors taxe*, sin iva, iva no incluido, iva esclusa
     iva escl, sem iva, s / iva, excl btw, ex btw, exclusief btw, exkl moms, ekskl moms, ex moms
     eks mva, alv # %, bez dph, bez vat, bez pdv, fara tva, kdv haric, без ндс, без налога
-    без ддс, без пдв, χωρισ φπα, 税抜, 税別",
+    without tax, before tax, ex iva, mas iva, senza iva, netto ar, uten mva, uden moms, veroton
+    be pvm, bez pvn, bez ddv, 税抜価格, 本体価格, без ддс, без пдв, χωρισ φπα, 税抜, 税別",
 );
 static MEMBER: Phrases = Phrases::new(
     "member, members, member price, club price, loyalty price, vip price, with card, with code
@@ -83,7 +92,9 @@ static MEMBER: Phrases = Phrases::new(
     prix membre, prix adherent, prix club, avec le code, socios, precio socio, con tarjeta
     con cupon, prezzo soci, con codice, no boleto, no pix, via pix, com cupom, ledenprijs
     medlem*, klubpris, jasenhinta, z kodem, cena klubowa, s kodem, uyelere, uye fiyat*, havale
-    по карте, по промокоду, оптовая, оптом, 会員, 会员, 會員",
+    con transferencia, pagando con, by bank transfer, bei vorkasse, avec la carte, con carta
+    com cartao, met kortingscode, z karta, w aplikacji, after coupon, after rebate, with trade in
+    trade in, auto delivery, autoship, по карте, по промокоду, оптовая, оптом, 会員, 会员, 會員",
 );
 static MEASURE_LABEL: Phrases = Phrases::new(
     "grundpreis, # kg, # l, # liter, # g, # ml, price per kg, price per litre, price per liter
@@ -122,7 +133,7 @@ static DIFFERENCE_BEFORE: Phrases = Phrases::new(
     remise, reduction, eco part*, ecotaxe, ahorr*, descuento, suplemento, risparmi*, sconto
     supplemento, desconto, poupe, bespaar*, korting, voordeel, toeslag, spar, spara, saasta*
     oszczedz*, rabat, usetr*, sleva, zlava, megtakarit*, kedvezmeny, kazanc*, tasarruf, экономи*
-    скидка, выгода, знижка, бонус*, κερδοσ",
+    tiet kiem, hemat, ประหยัด, وفر, خصم, 节省, 적립금, скидка, выгода, знижка, бонус*, κερδοσ",
 );
 static DIFFERENCE_AFTER: Phrases = Phrases::new(
     "off, discount, saving, savings, saved, cashback, coupon, voucher, credit, gift card, rabatt
@@ -134,7 +145,8 @@ static DELIVERY: Phrases = Phrases::new(
     purchases, versand*, bestellwert, lieferung, livraison, frais de port, d achat*, envio*
     pedidos, compras, spedizion*, ordini, frete, portes, verzend*, bezorg*, bestellingen, frakt*
     fragt, toimitus*, dostaw*, wysylk*, doprav*, postovne, szallitas*, livrare, kargo*, доставк*
-    заказ от, заказе от, μεταφορικα, 送料, 運費, 运费, 配送, 宅配, 郵資, 邮费, 배송비, ongkir
+    courier, parcel locker, pickup point, kurier*, paczkomat*, coursier, point relais, corriere
+    mensajeria, kuryr*, futar*, курьер*, самовывоз, заказ от, заказе от, μεταφορικα, 送料, 運費, 运费, 配送, 宅配, 郵資, 邮费, 배송비, ongkir
     ongkos kirim, van chuyen, شحن, الشحن, משלוח",
 );
 /// Labels of a price that has the delivery in it.
@@ -149,8 +161,15 @@ static UNRELATED: Phrases = Phrases::new(
     garantieverlangerung, geschenkverpackung, gebraucht ab, sous total, minimum de commande
     extension de garantie, emballage cadeau, d occasion a partir de, pedido minimo, compra minima
     garantia extendida, garantia estendida, subtotale, ordine minimo, confezione regalo, subtotaal
-    cadeauverpakking, ara toplam, sepet toplami, минимальный заказ, минимальная сумма",
+    cadeauverpakking, ara toplam, sepet toplami, минимальный заказ, минимальная сумма
+    next bid, next minimum bid, minimum bid, min bid, bid increment, buyer s premium, nachstes gebot
+    mindestgebot, enchere suivante, worth, valued at, im wert von, d une valeur de, por valor de
+    del valore di, t w v, o wartosci, v hodnote, rent for, rent from, open box, open box from
+    pre owned from, tax amount, vat amount, installation, assembly, montage, approx, approximately",
 );
+/// What several cost together: "2 for".
+static SEVERAL: Phrases =
+    Phrases::new("# for, # fur, # pour, # por, # voor, # za, # stuck fur, # al prezzo di");
 static TIMES: Phrases = Phrases::new("# x, # x de, # x di, # x sem juros de");
 static THRESHOLD: Phrases = Phrases::new(
     "over, above, from, of, orders, ab, uber, des, de, da, vanaf, boven, od, nad, powyzej, peste
@@ -197,6 +216,9 @@ impl Role {
     /// The role that a label gives the amount after it, judging by the words from `start` on.
     pub(crate) fn before(words: &Words, start: usize) -> Self {
         let text = words.as_str();
+        if text.is_empty() {
+            return Self::Unlabelled;
+        }
         // The last of the phrases, if no more than `reach` words stand between it and the amount.
         let within = |phrases: &Phrases, reach: usize| {
             let found = phrases.find_all(words).filter(|found| found.start >= start);
@@ -216,10 +238,13 @@ impl Role {
         // "Save 20%" has its own number, and a "discount price" is a price.
         let difference = within(&DIFFERENCE_BEFORE, 2)
             .filter(|&(end, _)| !text[end..].contains('%') && !PRICE.occur_in(words));
+        // A larger number is more likely part of the product's name.
+        let is_count = |count: &u32| (2..=24).contains(count);
+        let several = within(&SEVERAL, 0).filter(|_| words.numbers().last().is_some_and(is_count));
         let labels = [
             (last(&REGULAR), Self::Regular),
             (within(&BEFORE_TAX, 1), Self::BeforeTax),
-            (last(&MEMBER), Self::Member),
+            (last(&MEMBER).or(several), Self::Member),
             (measure, Self::PerMeasure),
             (within(&INSTALMENT, 2).or(within(&TIMES, 0)), Self::Instalment),
             (difference, Self::Difference),
@@ -234,6 +259,9 @@ impl Role {
 
     /// The role that the first words after an amount give it, and where those words end.
     pub(crate) fn after(words: &Words) -> Option<(Self, usize)> {
+        if words.as_str().is_empty() {
+            return None;
+        }
         if let Some(per) = PER.end_from(words, 0) {
             let counted = words.as_str()[per..].starts_with(" # ");
             let noun = per + if counted { 3 } else { 1 };

@@ -46,7 +46,7 @@ static LIMITED: Phrases = Phrases::new(
     ultimas unidades, pocas, solo quedan, ultimi posti, ultimi pezzi, pochi, solo #
     ultimos lugares, poucas, apenas #, bijna vol, bijna uitverkocht, laatste, beperkt*
     nog maar #, fa platser, fa kvar, fatal, fa pladser, fa plasser, fa igjen, ostatnie
-    mala ilosc, posledni, utolso, stoc limitat, son #, tukenmek uzere, sinirli, мало
+    mala ilosc, posledni, utolso, stoc limitat, ultimele #, ultimul produs, son #, tukenmek uzere, sinirli, мало
     заканчивается, закінчується, 残りわずか",
 );
 static OUT_OF_STOCK: Phrases = Phrases::new(
@@ -66,7 +66,13 @@ static OUT_OF_STOCK: Phrases = Phrases::new(
     stokta yok, kontenjan dolu, нет в наличии, нет на складе, нет мест, распродан*, отсутствует
     недоступ*, закончился, снят с производства, снято с производства, немає, закінчився
     изчерпан*, εξαντλη*, het hang, stok habis, 在庫なし, 在庫切れ, 売り切れ, 品切れ, 完売, 缺货
-    售罄, 缺貨, 售完, 품절, غير متوفر, ناموجود, אזל",
+    nicht auf lager, zurzeit vergriffen, hors stock, plus en stock, en reapprovisionnement
+    sin disponibilidad, fuori stock, terminato, produto indisponivel, niet op voorraad, slut online
+    restnoterad, ei varastossa, produkt wycofany, wycofany, prodej ukoncen, prodej skoncil
+    predaj skoncil, predaj ukonceny, nema na stanju, nema na zalihi, ni na zalogi, stoc indisponibil
+    otsas, izpardots, nav pieejams, nav noliktava, neturime, nera sandelyje, нет в продаже
+    временно отсутствует, знято з виробництва, неналичен, tam het hang, ngung kinh doanh, habis
+    สินคาหมด, نفد, نفدت, نفذت الكمية, 无货, 已下架, 補貨中, 販売終了, 일시품절, 售罄, 缺貨, 售完, 품절, غير متوفر, ناموجود, אזל",
 );
 static PREORDER: Phrases = Phrases::new(
     "pre order*, preorder*, pre sale, presale, back order*, backorder*, onbackorder, made to order
@@ -94,7 +100,7 @@ static IN_STOCK: Phrases = Phrases::new(
     w magazynie, na stanie, wolne miejsca, skladem, skladom, na sklade, dostupn*, raktaron
     keszleten, in stoc, na zalihi, na zalogi, laos, stokta, stoklarda, mevcut, musait, в наличии
     на складе, есть, доступ*, в наявності, в наличност, наличен, διαθεσιμ*, con hang, tersedia
-    在庫あり, 有货, 现货, متوفر, במלאי",
+    na stanju, raspolozivo, sandelyje, pieejams, достаточно, มีสินคา, 在庫あり, 有货, 现货, متوفر, במלאי",
 );
 static NOT_BEFORE: Phrases = Phrases::new(
     "not, no, isn t, nicht, kein*, non, pas, n est plus, nao, niet, geen, ej, inte, ikke, ei, nie
@@ -121,21 +127,47 @@ static SOME_LEFT: Phrases = Phrases::new("true, yes, y, open, frei, ja, oui, si,
 /// Reads a phrase ("Only 2 left"), a schema.org term, `true`, `false` or a bare count.
 pub fn read_stock(text: &str) -> Result<Stock, Doubt> {
     let words = Words::of_identifier(text);
-    let left = match words.as_str() {
-        // A negative count is what a shop has oversold.
-        "#" if text.trim_start().starts_with('-') => Some(0),
-        "#" => words.numbers().first().copied(),
-        _ => COUNTS.find(&words).and_then(|found| words.number_in(found)),
-    };
-    let availability = match (stated(&words), left) {
-        (None | Some(Availability::InStock | Availability::Limited), Some(0)) => {
-            Availability::OutOfStock
+    // A negative count is what a shop has oversold.
+    if words.as_str() == "#" && text.trim_start().starts_with('-') {
+        return Ok(Stock { availability: Availability::OutOfStock, left: Some(0) });
+    }
+    let stock = Stock::in_words(&words).ok_or(Doubt::Absent("availability"))?;
+    Ok(stock.as_bounded_in(text))
+}
+
+impl Stock {
+    /// As [`read_stock`], for a text that is folded already.
+    pub fn in_words(words: &Words) -> Option<Self> {
+        let left = match words.as_str() {
+            _ if words.numbers().is_empty() => None,
+            "#" => words.numbers().first().copied(),
+            _ => COUNTS.find(words).and_then(|found| words.number_in(found)),
+        };
+        let availability = match (stated(words), left) {
+            (None | Some(Availability::InStock | Availability::Limited), Some(0)) => {
+                Availability::OutOfStock
+            }
+            (None | Some(Availability::InStock), Some(..=FEW)) => Availability::Limited,
+            (None, Some(_)) => Availability::InStock,
+            (stated, _) => stated?,
+        };
+        Some(Self { availability, left })
+    }
+
+    /// Drops a count that `text` gives only as a lower bound: ">5 in stock", "5+ available".
+    pub fn as_bounded_in(self, text: &str) -> Self {
+        let is_bound = |left| {
+            [format!(">{left}"), format!("> {left}"), format!("{left}+")]
+                .iter()
+                .any(|bound| text.contains(bound))
+        };
+        match self.left {
+            Some(left) if self.availability == Availability::Limited && is_bound(left) => {
+                Self { availability: Availability::InStock, left: None }
+            }
+            _ => self,
         }
-        (None | Some(Availability::InStock), Some(..=FEW)) => Availability::Limited,
-        (None, Some(_)) => Availability::InStock,
-        (stated, _) => stated.ok_or(Doubt::Absent("availability"))?,
-    };
-    Ok(Stock { availability, left })
+    }
 }
 
 fn stated(words: &Words) -> Option<Availability> {

@@ -12,7 +12,7 @@ use crate::numeral::digit;
 pub struct Words {
     text: String,
     numbers: Vec<u32>,
-    /// Each place where a phrase can begin, and its slot in every set of phrases.
+    /// Each place where a phrase can begin, and the key by which sets of phrases index it.
     starts: Vec<(usize, usize)>,
 }
 
@@ -28,70 +28,89 @@ impl Words {
     }
 
     fn fold(text: &str, split_at_capitals: bool) -> Self {
-        let mut words = Self { text: String::with_capacity(text.len() + 4), ..Self::default() };
-        let mut last = ' ';
+        let mut words = Self {
+            text: String::with_capacity(text.len() + 8),
+            numbers: Vec::new(),
+            starts: Vec::with_capacity(text.len() / 4 + 2),
+        };
+        let (mut last, mut in_word) = (' ', false);
         for c in text.chars() {
-            if c.is_ascii_lowercase() || matches!(c, 'а'..='я') {
-                words.text.push(c);
-            } else if let Some(value) = digit(c) {
-                words.push_digit(value, digit(last).is_some());
-            } else if c.is_alphabetic() {
+            if c.is_ascii_alphabetic() {
                 if split_at_capitals && c.is_ascii_uppercase() && last.is_ascii_lowercase() {
-                    words.end_word();
+                    words.end_word(&mut in_word);
                 }
-                push_folded(&mut words.text, c);
+                if !std::mem::replace(&mut in_word, true) {
+                    words.mark_start();
+                }
+                words.text.push(char::from((c as u8 | 0x20) & 0x7f));
+            } else if c == ' ' || c == '-' {
+                words.end_word(&mut in_word);
             } else {
-                match c {
-                    '/' => words.push_word("/"),
-                    '%' => words.push_word("%"),
-                    '#' | '№' => words.push_word("nr"),
-                    // Soft hyphens and combining accents stand inside words.
-                    '\u{ad}' | '\u{300}'..='\u{36f}' => {}
-                    _ => words.end_word(),
-                }
+                in_word = words.push_other(c, last, in_word);
             }
             last = c;
         }
-        words.end_word();
-        let bytes = words.text.as_bytes();
-        words.starts.reserve(bytes.len() / 4 + 1);
-        let mut after_space = true;
-        for (at, &byte) in bytes.iter().enumerate() {
-            if after_space || is_unspaced(byte) {
-                words.starts.push((at, first_slot(bytes, at)));
-            }
-            after_space = byte == b' ';
+        words.end_word(&mut in_word);
+        for (start, key) in &mut words.starts {
+            *key = key_at(words.text.as_bytes(), *start);
         }
         words
     }
 
-    fn push_digit(&mut self, value: u8, continues: bool) {
-        match self.numbers.last_mut() {
-            Some(number) if continues => {
+    /// Takes all but ASCII's letters. Gives whether a word is open after it.
+    fn push_other(&mut self, c: char, last: char, mut in_word: bool) -> bool {
+        // Soft hyphens, combining accents, Arabic's vowels and Thai's tones stand inside words.
+        if matches!(c, '\u{ad}' | '\u{300}'..='\u{36f}' | '\u{64b}'..='\u{652}' | '\u{e47}'..='\u{e4c}')
+        {
+            return in_word;
+        }
+        let value = digit(c);
+        if value.is_none() && is_letter(c) {
+            if !in_word || matches!(c, '\u{3000}'..='\u{9fff}') {
+                self.mark_start();
+            }
+            push_folded(&mut self.text, c);
+            return true;
+        }
+
+        self.end_word(&mut in_word);
+        match (value, self.numbers.last_mut(), c) {
+            (Some(value), Some(number), _) if digit(last).is_some() => {
                 *number = number.saturating_mul(10).saturating_add(value.into());
             }
-            _ => {
-                self.push_word("#");
+            (Some(value), ..) => {
+                self.push_word("# ");
                 self.numbers.push(value.into());
             }
+            (.., '/') => self.push_word("/ "),
+            (.., '%') => self.push_word("% "),
+            (.., '#' | '№') => self.push_word("nr "),
+            _ => {}
         }
+        false
     }
 
+    #[inline(always)]
+    fn mark_start(&mut self) {
+        self.starts.push((self.text.len(), 0));
+    }
+
+    #[inline(always)]
     fn push_word(&mut self, word: &str) {
-        self.end_word();
+        self.mark_start();
         self.text.push_str(word);
-        self.text.push(' ');
     }
 
-    fn end_word(&mut self) {
-        if self.text.as_bytes().last().is_some_and(|&byte| byte != b' ') {
+    #[inline(always)]
+    fn end_word(&mut self, in_word: &mut bool) {
+        if std::mem::take(in_word) {
             self.text.push(' ');
         }
     }
 
     /// The words, with a space between each two. The ranges of [`Phrases`] are ranges of this.
     pub fn as_str(&self) -> &str {
-        self.text.trim_ascii_end()
+        self.text.strip_suffix(' ').unwrap_or_default()
     }
 
     /// The number that the first `#` within `range` stands for.
@@ -105,10 +124,24 @@ impl Words {
     }
 }
 
+/// As [`char::is_alphabetic`], which searches a table for all but ASCII.
+#[inline]
+pub fn is_letter(c: char) -> bool {
+    match c {
+        ..='\u{a9}' => c.is_ascii_alphabetic(),
+        '\u{f8}'..='\u{2c1}' | '\u{400}'..='\u{481}' | '\u{620}'..='\u{657}' => true,
+        '\u{4e00}'..='\u{9fff}' => true,
+        '\u{2000}'..='\u{2070}' | '\u{20a0}'..='\u{20cf}' => false,
+        _ => c.is_alphabetic(),
+    }
+}
+
 /// Appends the letter in lower case, without its marks.
 pub(crate) fn push_folded(text: &mut String, letter: char) {
     if letter.is_ascii() {
         text.push(letter.to_ascii_lowercase());
+    } else if matches!(letter, 'а'..='я' | '\u{5d0}'..='\u{6ff}' | '\u{3000}'..='\u{9fff}') {
+        text.push(letter);
     } else if letter == 'ß' {
         text.push_str("ss");
     } else if let Some(lower) = letter.to_lowercase().next() {
@@ -122,6 +155,7 @@ fn is_unspaced(byte: u8) -> bool {
 }
 
 const SLOTS: usize = 512;
+const KEYS: usize = 4 * SLOTS;
 
 /// A set of phrases, indexed at compile time. A search costs one table look-up for each word.
 #[derive(Debug)]
@@ -129,6 +163,8 @@ pub struct Phrases {
     list: &'static [u8],
     /// An open-addressed table, keyed by a phrase's first bytes, of its offset in `list` plus one.
     slots: [u16; SLOTS],
+    /// A bit for the key of each phrase, which spares most words a walk through `slots`.
+    keys: [u32; KEYS / 32],
 }
 
 impl Phrases {
@@ -141,14 +177,16 @@ impl Phrases {
     pub const fn new(list: &'static str) -> Self {
         let list = list.as_bytes();
         assert!(list.len() < u16::MAX as usize, "the list of phrases is too long");
-        let mut slots = [0; SLOTS];
+        let (mut slots, mut keys) = ([0; SLOTS], [0; KEYS / 32]);
         let (mut at, mut count) = (0, 0);
         while at < list.len() {
             if list[at] == b' ' || ends_phrase(list, at) {
                 at += 1;
                 continue;
             }
-            let mut slot = first_slot(list, at);
+            let key = key_at(list, at);
+            keys[key / 32] |= 1 << (key % 32);
+            let mut slot = key % SLOTS;
             while slots[slot] != 0 {
                 slot = (slot + 1) % SLOTS;
             }
@@ -162,19 +200,27 @@ impl Phrases {
                 at += 1;
             }
         }
-        Self { list, slots }
+        Self { list, slots, keys }
     }
 
     /// Where the longest phrase that begins at `start` ends.
     pub fn end_from(&self, words: &Words, start: usize) -> Option<usize> {
         let text = words.text.as_bytes();
-        self.longest(text, start, first_slot(text, start))
+        let key = key_at(text, start);
+        self.has_key(key).then(|| self.longest(text, start, key))?
     }
 
-    fn longest(&self, text: &[u8], start: usize, mut slot: usize) -> Option<usize> {
-        let mut longest = None;
+    #[inline(always)]
+    fn has_key(&self, key: usize) -> bool {
+        self.keys[key % KEYS / 32] >> (key % 32) & 1 != 0
+    }
+
+    fn longest(&self, text: &[u8], start: usize, key: usize) -> Option<usize> {
+        let (mut longest, mut slot) = (None, key % SLOTS);
         while let Some(offset) = usize::from(self.slots[slot]).checked_sub(1) {
-            longest = longest.max(self.match_one(offset, text, start));
+            if self.list.get(offset) == text.get(start) {
+                longest = longest.max(self.match_one(offset, text, start));
+            }
             slot = (slot + 1) % SLOTS;
         }
         longest
@@ -196,9 +242,9 @@ impl Phrases {
 
     /// Every place where a phrase stands, from left to right.
     pub fn find_all(&self, words: &Words) -> impl Iterator<Item = Range<usize>> {
-        let likely = words.starts.iter().filter(|&&(_, slot)| self.slots[slot] != 0);
-        likely.filter_map(|&(start, slot)| {
-            Some(start..self.longest(words.text.as_bytes(), start, slot)?)
+        let likely = words.starts.iter().filter(|&&(_, key)| self.has_key(key));
+        likely.filter_map(|&(start, key)| {
+            Some(start..self.longest(words.text.as_bytes(), start, key)?)
         })
     }
 
@@ -233,13 +279,16 @@ const fn ends_phrase(list: &[u8], at: usize) -> bool {
 }
 
 /// Hashes the first word's first three bytes, which a phrase and its match have in common.
-const fn first_slot(bytes: &[u8], start: usize) -> usize {
-    let (mut key, mut at) = (0u32, start);
-    while at < start + 3 && !ends_phrase(bytes, at) && bytes[at] != b' ' {
-        key = key << 8 | bytes[at] as u32;
-        at += 1;
+#[inline(always)]
+const fn key_at(bytes: &[u8], start: usize) -> usize {
+    #[inline(always)]
+    const fn in_word(bytes: &[u8], at: usize) -> u32 {
+        if ends_phrase(bytes, at) || bytes[at] == b' ' { 0 } else { bytes[at] as u32 }
     }
-    (key.wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
+    let second = in_word(bytes, start + 1);
+    let third = if second == 0 { 0 } else { in_word(bytes, start + 2) };
+    let key = in_word(bytes, start) << 16 | second << 8 | third;
+    (key.wrapping_mul(0x9e37_79b1) >> (32 - KEYS.ilog2())) as usize
 }
 
 #[cfg(test)]
@@ -253,6 +302,13 @@ mod tests {
         assert_eq!(Words::of("GRÖSSE: Größe İNDİRİM ışık").as_str(), "grosse grosse indirim isik");
         assert_eq!(Words::of("Item #12, 5€/kg").as_str(), "item nr # # / kg");
         assert_eq!(Words::of_identifier("oldPrice_box").as_str(), "old price box");
+    }
+
+    #[test]
+    fn the_quick_ways_agree_with_unicode() {
+        for c in '\0'..='\u{ffff}' {
+            assert_eq!(is_letter(c), c.is_alphabetic(), "{c:?}");
+        }
     }
 
     #[test]

@@ -106,7 +106,7 @@ impl<'a> Builder<'a, '_> {
 
     /// The elements that give the item its properties, in document order.
     fn property_holders(&mut self, scope: Node<'a>) -> Vec<Node<'a>> {
-        let mut pending: Vec<_> = scope.child_elements().collect();
+        let mut roots: Vec<_> = scope.child_elements().collect();
         if let Some(references) = scope.attr("itemref") {
             let by_id = self.by_id.get_or_init(|| {
                 let mut by_id = BTreeMap::new();
@@ -115,18 +115,21 @@ impl<'a> Builder<'a, '_> {
                 }
                 by_id
             });
-            pending.extend(references.split_ascii_whitespace().filter_map(|id| by_id.get(id)));
+            roots.extend(references.split_ascii_whitespace().filter_map(|id| by_id.get(id)));
         }
         let mut holders = Vec::new();
-        while let Some(node) = pending.pop().filter(|_| self.spend(4)) {
-            let (mut is_holder, mut is_scope) = (false, false);
-            for attribute in node.attrs() {
-                is_holder |= attribute.name() == self.syntax.property;
-                is_scope |= attribute.name() == self.syntax.scope;
-            }
-            holders.extend(is_holder.then_some(node));
-            if !is_scope {
-                pending.extend(node.child_elements());
+        for root in roots {
+            let (mut below, mut next) = (root.descendants(), Some(root));
+            while let Some(node) = next.filter(|_| self.spend(2)) {
+                if node.is_element() {
+                    if node.has_attr(self.syntax.property) {
+                        holders.push(node);
+                    }
+                    if node.has_attr(self.syntax.scope) {
+                        below.skip_below(node);
+                    }
+                }
+                next = below.next();
             }
         }
         holders.sort_unstable();

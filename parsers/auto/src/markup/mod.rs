@@ -1,6 +1,7 @@
 //! schema.org and Open Graph markup: which item is this page's product, and what it says.
 
 mod graph;
+mod loose;
 mod microdata;
 mod open_graph;
 mod schema;
@@ -68,6 +69,7 @@ impl<'p> Markup<'p> {
             }
         }
         sources.extend(open_graph::offer(reader, survey).map(|offer| vec![offer]));
+        sources.extend(loose::offer(reader, survey, view).map(|offer| vec![offer]));
         sources
     }
 

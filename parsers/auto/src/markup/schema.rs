@@ -140,10 +140,16 @@ impl<'j> Schema<'_, 'j, '_> {
         if let Some(gender) = &mut offer.gender {
             *gender = local_name(gender).to_owned();
         }
-        if let Some(id) = self.graph.value(node, "productID") {
-            let text = id.text.strip_prefix("sku:").unwrap_or(id.text);
-            let raw = (!text.contains(':')).then_some(Raw { text, ..id });
-            self.reader.put(&mut offer, Field::Sku, raw, &self.graph.rule("productID"));
+        // The second is from data-vocabulary.org, as are `offerDetails` and `currency`.
+        for (name, needs_prefix) in [("productID", false), ("identifier", true)] {
+            let Some(id) = self.graph.value(node, name) else { continue };
+            let text = id.text.strip_prefix("sku:").or((!needs_prefix).then_some(id.text));
+            // Templates put the product's name after its number.
+            let is_id = |text: &&str| {
+                !text.contains(':') && !(text.contains(' ') && text.contains(char::is_lowercase))
+            };
+            let raw = text.map(str::trim).filter(is_id).map(|text| Raw { text, ..id });
+            self.reader.put(&mut offer, Field::Sku, raw, &self.graph.rule(name));
         }
         if let Some(status) = self.graph.value(node, "eventStatus")
             && status.text.ends_with("Cancelled")
@@ -169,7 +175,8 @@ impl<'j> Schema<'_, 'j, '_> {
             is_trip: has_type(node, |kind| kind.ends_with("Trip")),
         };
         let mut offers = Vec::new();
-        for top in given.into_iter().chain(self.graph.items(node, "offers")) {
+        let stated = ["offers", "offerDetails"].map(|name| self.graph.items(node, name));
+        for top in given.into_iter().chain(stated.into_iter().flatten()) {
             let outer = self.offer(top, context, &path);
             let is_new = self.visited.insert(top.span.start);
             let inner = self.graph.items(top, "offers").take_while(|_| is_new);
@@ -289,6 +296,7 @@ impl<'j> Schema<'_, 'j, '_> {
     /// Reads the prices, currency and availability.
     fn read_terms(&self, node: &'j Json, offer: &mut Offer, path: &str) {
         self.put(offer, Field::Currency, node, path, "priceCurrency");
+        self.put(offer, Field::Currency, node, path, "currency");
         self.put(offer, Field::Availability, node, path, "availability");
         let is_aggregate = self.graph.value(node, "lowPrice").is_some();
         self.put(offer, Field::Price, node, path, "price");

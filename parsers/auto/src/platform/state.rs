@@ -84,6 +84,7 @@ struct State<'j> {
 
 impl<'j> State<'j> {
     /// The best-named member that has a value, and its name as written.
+    #[inline(never)]
     fn member(self, object: &'j Json, names: &[&str]) -> Option<(&'j str, &'j Json)> {
         let ranked = object.members().iter().filter_map(|(key, value)| {
             let letters = || {
@@ -94,6 +95,11 @@ impl<'j> State<'j> {
                 .position(|name| name.len() <= key.len() && letters().eq(name.bytes()))?;
             let value =
                 self.table.map_or(Some(value), |table| table.get(value.as_u32()? as usize))?;
+            // Tag managers give each value as a list, with an entry for each product.
+            let value = match value.as_array() {
+                Some([only]) if self.table.is_none() => only,
+                _ => value,
+            };
             (!value.is_null() && !matches!(value.text(), Some("" | "0")))
                 .then_some((rank, &**key, value))
         });
@@ -118,7 +124,7 @@ pub(crate) fn product(
     reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown,
+    shown: &Shown<'_>,
 ) -> Option<Vec<Offer>> {
     let page = reader.page;
     let mut values = Vec::new();
@@ -166,7 +172,12 @@ pub(crate) fn product(
     best.map(|(_, state, object)| vec![offer(reader, state, object, shown)])
 }
 
-fn offer<'j>(reader: &Reader<'_, '_>, state: State<'j>, object: &'j Json, shown: &Shown) -> Offer {
+fn offer<'j>(
+    reader: &Reader<'_, '_>,
+    state: State<'j>,
+    object: &'j Json,
+    shown: &Shown<'_>,
+) -> Offer {
     let mut offer = Offer::default();
     let put = |offer: &mut Offer, field, holder: &'j Json, names| {
         if let Some((key, value)) = state.member(holder, names) {

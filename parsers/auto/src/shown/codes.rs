@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use memchr::memmem;
 use pricetrail_page::{Field, Offer, Page, Span};
-use pricetrail_values::{Phrases, Words, read_gtin};
+use pricetrail_values::{Phrases, Words, is_letter, read_gtin};
 
 use super::View;
 use super::hints::Hints;
-use super::lines::Line;
+use super::lines::{Line, has_digit};
 use crate::survey::{Found, Survey};
 
 /// Labels that can only mean the seller's number.
@@ -28,19 +28,31 @@ static SKU: Phrases = Phrases::new(
     sifra, sifra proizvoda, sifra artikla, prekes kodas, produkta kods, preces kods, artikuls
     tootekood, urun kodu, stok kodu, артикул, арт, код товара, код товару, код продукта
     код на продукта, кат nr, каталожен номер, κωδικοσ προιοντοσ, ma san pham, ma sp, kode produk
+    n d article, no d article, numero de produit, reference article, reference interne
+    internal reference, cod item, cod do produto, cod produto, cod producto, n de articulo
+    nr articolo, codice art, tuotenro, varenummer, artikelnummer shop, produktkod, produktnr
+    symbol produktu, kod produktu sklepu, cislo produktu, cislo zbozi, cislo tovaru, urun no
+    cod articol, sifra izdelka, номер товара, номер артикула, ид товара, id товара, код артикула
+    номер объявления, anzeigennr, anzeigen id, รหัสสินคา, رقم المنتج, کد کالا, 商品貨號, 商品編號
     商品番号, 商品コード, 品番, 货号, 商品编号, 상품코드, 상품번호, מק ט, رمز المنتج",
 );
 /// Labels that mean it when they stand alone before a code.
 static CODE: Phrases = Phrases::new(
     "ref, ref nr, ref no, reference, referencia, referenz, riferimento, rif, code, codigo, codice
     cod, kod, kods, kodas, kood, код, κωδικοσ, item, art, article, id, style, style nr, style no
-    style number, style code, ad nr, ad id, post id, listing id, lot nr",
+    style number, style code, ad nr, ad id, post id, listing id, lot nr, lot no, lot number
+    product, symbol, sifra, internet nr",
 );
 static MPN: Phrases = Phrases::new(
     "mpn, part number, part no, part nr, manufacturer part number, manufacturer code, mfr nr
     mfr part nr, mfg nr, herstellernummer, hersteller nr, herstellerartikelnummer
     hersteller artikelnummer, reference fabricant, ref fabricant, codice produttore
     kod producenta, kod vyrobce, код производителя, артикул производителя",
+);
+/// The maker's name for it, which counts as its number where it looks like one.
+static MODEL: Phrases = Phrases::new(
+    "model, model nr, model no, model number, modell, modellnummer, modele, modelo, modello, модель
+    型番, 型号, رقم الموديل",
 );
 static GTIN: Phrases = Phrases::new(
     "ean, ean #, ean code, kod ean, code ean, gtin, gtin #, upc, isbn, isbn #, barcode, barkod
@@ -66,13 +78,9 @@ pub(super) fn labelled(page: &Page<'_>, view: &View<'_>, survey: &Survey<'_>) ->
     let title = view.title.unwrap_or(0);
     for (index, line) in view.lines.iter().enumerate() {
         let distance = index.checked_sub(title).unwrap_or_else(|| (title - index) * 4);
-        if line.text.len() > 200
-            || index < title && distance > 240
-            || !line.has_digit()
-                && !line.text.contains(':')
-                && !is_code(&line.text)
-                && !is_lettered(&line.text)
-        {
+        // Only near the title is a text without digits taken for a code.
+        let may_have_code = line.has_digit() || distance < FAR && line.text.len() <= 80;
+        if line.text.len() > 200 || index < title && distance > 240 || !may_have_code {
             continue;
         }
         let previous = index.checked_sub(1).map(|before| &view.lines[before]);
@@ -139,7 +147,8 @@ fn named_by(label: &Words) -> Option<(Field, u8)> {
     } else if SKU.end(label) {
         Some((Field::Sku, 0))
     } else {
-        CODE.contain(label).then_some((Field::Sku, 2))
+        let model = || MODEL.contain(label).then_some((Field::Mpn, 2));
+        CODE.contain(label).then_some((Field::Sku, 2)).or_else(model)
     }
 }
 
@@ -149,7 +158,7 @@ fn codes_in(
     previous: Option<&Line<'_>>,
     distance: usize,
 ) -> Vec<(Field, u8, Range<usize>)> {
-    let text = line.text.as_str();
+    let text = &*line.text;
     let mut found = Vec::new();
     if is_code(text) || is_lettered(text) {
         let label = previous
@@ -158,10 +167,17 @@ fn codes_in(
         let label = label.filter(|&(_, doubt)| doubt == 0 || is_code(text));
         found.extend(label.map(|(field, doubt)| (field, doubt, 0..text.len())));
     }
-    let has_label = [&SKU, &CODE, &MPN, &GTIN].iter().any(|labels| labels.occur_in(line.words()));
+    let labels = [&SKU, &CODE, &MPN, &MODEL, &GTIN];
+    let has_label = labels.iter().any(|labels| labels.occur_in(line.words()));
     let is_near = distance < FAR;
+    let is_named = |node| view.near_hints(node, 1).has(Hints::SKU);
+    let looks_on = has_label
+        || is_near
+            && line
+                .parts()
+                .any(|(part, node)| part.len() <= 44 && has_digit(part) && is_named(node));
     let mut label_start = 0;
-    for start in token_starts(text).take(24).filter(|_| has_label || is_near) {
+    for start in token_starts(text).take(if looks_on { 24 } else { 0 }) {
         let part = line.part_range(start);
         // A value in an element of its own can have spaces: "123 456 789".
         let whole_part = text[part.clone()].trim_end_matches([' ', '|']);
@@ -185,24 +201,64 @@ fn codes_in(
         let label = label.filter(|&(_, doubt)| doubt == 0 || is_code(value));
         let is_marked = || {
             is_near
-                && value.len() == whole_part.len()
-                && view.near_hints(line.node_at(start), 1).has(Hints::SKU)
+                && value == whole_part.trim_matches(['(', ')', '[', ']', '#'])
+                && is_named(line.node_at(start))
         };
         if let Some((field, doubt)) = label.or_else(|| is_marked().then_some((Field::Sku, 1))) {
             found.push((field, doubt, start..start + value.len()));
             label_start = start + value.len();
         }
     }
+    if found.is_empty() {
+        found.extend(free_text(view, line, previous, has_label).map(|at| (Field::Sku, 1, at)));
+    }
     found
+}
+
+/// A SKU that does not look like a code, which only its label and its place can vouch for.
+fn free_text(
+    view: &View<'_>,
+    line: &Line<'_>,
+    previous: Option<&Line<'_>>,
+    has_label: bool,
+) -> Option<Range<usize>> {
+    static NONE: Phrases = Phrases::new(
+        "n / a, n / d, n / b, n / v, n a, n v, nd, na, none, n c, н / д, no, not available, brak, yok",
+    );
+    let text = &*line.text;
+    let is_named = |node| view.near_hints(node, 2).has(Hints::SKU);
+    let range = match has_label.then(|| text.split_once(':')).flatten() {
+        Some((label, rest)) if SKU.contain(&Words::of(label)) => {
+            let start = text.len() - rest.trim_start().len();
+            start..start + text[start..line.part_range(start).end.max(start)].trim_end().len()
+        }
+        Some(_) => return None,
+        None => {
+            let label = previous.filter(|label| label.text.len() < 32)?;
+            (SKU.contain(label.words()) && is_named(line.node())).then_some(0..text.len())?
+        }
+    };
+    let value = &text[range.clone()];
+    let words = Words::of(value);
+    let is_value = (1..=40).contains(&value.len())
+        && value.split(' ').count() <= 3
+        && value.starts_with(char::is_alphanumeric)
+        && !value.contains([':', '{', ','])
+        && !NONE.contain(&words)
+        && named_by(&words).is_none();
+    (is_value && (has_digit(value) || is_named(line.node_at(range.start)))).then_some(range)
 }
 
 /// Where each word begins, counting `SKU:123` and `Art.123` as two.
 fn token_starts(text: &str) -> impl Iterator<Item = usize> {
     let starts = text.char_indices().filter(move |&(at, c)| {
         let before = &text[..at];
+        if before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
+            return false;
+        }
         let after_word =
             before.strip_suffix('.').is_some_and(|word| word.ends_with(char::is_lowercase));
-        c.is_alphanumeric()
+        (is_letter(c) || c.is_numeric())
             && (at == 0
                 || after_word
                 || before.ends_with([' ', '\u{a0}', ':', '：', '#', '№', '(']))
@@ -214,12 +270,21 @@ fn is_code(text: &str) -> bool {
     if !(3..=40).contains(&text.len()) {
         return false;
     }
-    let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
-    let in_capitals = || !text.contains(char::is_lowercase);
-    (has(u8::is_ascii_digit) || has(|byte| matches!(byte, b'-' | b'_')) && in_capitals())
-        && (!has(|&byte| byte == b' ') || in_capitals() && text.matches(' ').count() <= 3)
-        && text.starts_with(char::is_alphanumeric)
-        && text.chars().all(|c| c.is_alphanumeric() || " -_./+".contains(c))
+    let (mut has_number, mut is_joined, mut has_lower, mut spaces) = (false, false, false, 0);
+    for c in text.chars() {
+        match c {
+            '0'..='9' => has_number = true,
+            '-' | '_' => is_joined = true,
+            ' ' => spaces += 1,
+            '.' | '/' | '+' => {}
+            _ if is_letter(c) || c.is_numeric() => has_lower |= c.is_lowercase(),
+            _ => return false,
+        }
+        if spaces > 3 || spaces > 0 && has_lower {
+            return false;
+        }
+    }
+    (has_number || is_joined && !has_lower) && text.starts_with(char::is_alphanumeric)
 }
 
 /// Whether it could be a code without digits, which only a sure label can tell from a word.

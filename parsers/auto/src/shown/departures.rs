@@ -33,14 +33,16 @@ const RULE: &str = "page dates";
 const LONGEST_ROW: usize = 24;
 
 /// One offer for each row that has a date to come and its own price or status.
-pub(crate) fn offers(reader: &Reader<'_, '_>, view: &View<'_>, shown: &Shown) -> Vec<Offer> {
+pub(crate) fn offers(reader: &Reader<'_, '_>, view: &View<'_>, shown: &Shown<'_>) -> Vec<Offer> {
     let page = reader.page;
     let is_heading = |index: &usize| {
         view.lines[*index].text.len() < 60
             && HEADINGS.occur_in(view.lines[*index].words())
             && !DELIVERY.occur_in(view.lines[*index].words())
     };
-    let Some(first) = (view.title.unwrap_or(0)..view.lines.len()).find(is_heading) else {
+    // The heading stands over some price.
+    let last_price = shown.prices.all().last().map_or(0, |tag| tag.line + 1);
+    let Some(first) = (view.title.unwrap_or(0)..last_price).find(is_heading) else {
         return Vec::new();
     };
 

@@ -1,11 +1,12 @@
 //! What an element's name, classes and attributes suggest about its contents.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+
 use std::ops::BitOr;
 
-use pricetrail_html::Node;
+use pricetrail_html::{Attribute, Node};
 use pricetrail_values::{PRICE, Phrases, Words};
+use rustc_hash::FxHashMap;
 
 /// A set of hints.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,8 +45,17 @@ impl Hints {
     /// In large type.
     pub(crate) const LARGE: Self = Self(1 << 17);
 
-    /// The first five and `NET`, which say what kind of amount an element holds.
-    pub(crate) const ABOUT_AMOUNT: Self = Self(0b11111 | Self::NET.0);
+    /// The price of one unit: of a measure, or in some templates simply of one piece.
+    pub(crate) const UNIT: Self = Self(1 << 18);
+
+    /// A column beside the main one.
+    pub(crate) const SIDE: Self = Self(1 << 19);
+
+    /// Part of a template that a script has yet to show or drop.
+    pub(crate) const UNDECIDED: Self = Self(1 << 20);
+
+    /// The first five, `NET` and `UNIT`, which say what kind of amount an element holds.
+    pub(crate) const ABOUT_AMOUNT: Self = Self(0b11111 | Self::NET.0 | Self::UNIT.0);
 
     /// Those of its hints that are among `hints`.
     pub(crate) fn only(self, hints: Self) -> Self {
@@ -58,40 +68,33 @@ impl Hints {
     }
 
     /// The hints of one element, without those of its ancestors.
-    pub(crate) fn of(node: Node<'_>, classes: &Classes) -> Self {
+    pub(crate) fn of<'a>(node: Node<'a>, classes: &Classes<'a>) -> Self {
         let mut hints = match node.name() {
             "del" | "s" | "strike" => Self::STRUCK,
             "ins" => Self::CURRENT,
             "header" | "footer" | "nav" | "dialog" => Self::FRAME,
             "label" => Self::CHOICE,
+            "aside" => Self::SIDE,
             _ => Self::default(),
         };
         for attribute in node.attrs() {
             let value = attribute.raw_value();
             hints = hints
-                | match attribute.name() {
+                | match attribute.lower_name() {
                     "class" => classes.hints(value),
                     "id" | "itemprop" | "data-test" | "data-testid" | "data-test-id"
                     | "data-qa" | "data-price-type" | "data-automation" | "data-cy"
-                    | "data-widget" => from_names(value),
+                    | "data-widget" | "data-hook" | "data-auto" => from_names(value),
+                    "v-if" | "v-else" | "v-else-if" | "v-show" | "v-cloak" | "x-cloak"
+                    | "ng-cloak" => Self::UNDECIDED,
                     "data-price" | "data-product-price" | "data-price-amount" => Self::PRICE,
                     "hidden" => Self::HIDDEN,
                     "disabled" => Self::DISABLED,
-                    "href" => Self::LINK.when(
-                        !value.is_empty()
-                            && !value.starts_with('#')
-                            && !value.starts_with("javascript"),
-                    ),
-                    "style" => {
-                        let style = value.replace(' ', "");
-                        Self::HIDDEN.when(
-                            style.contains("display:none") || style.contains("visibility:hidden"),
-                        ) | Self::STRUCK.when(style.contains("line-through"))
-                            | Self::LARGE.when(sets_large_type(value))
-                    }
+                    "href" => Self::LINK.when(is_link(attribute)),
+                    "style" => from_style(value),
                     name if name.starts_with("data-")
                         && value.len() < 40
-                        && value.contains("rice") =>
+                        && value.as_bytes().windows(4).any(|four| four == b"rice") =>
                     {
                         from_names(value)
                     }
@@ -108,19 +111,15 @@ impl Hints {
 }
 
 /// The hints of each `class` attribute seen so far. A page repeats the same few many times.
-#[derive(Default)]
-pub(crate) struct Classes(RefCell<BTreeMap<Box<str>, Hints>>);
+pub(crate) struct Classes<'a>(RefCell<FxHashMap<&'a str, Hints>>);
 
-impl Classes {
-    fn hints(&self, classes: &str) -> Hints {
-        let mut known = self.0.borrow_mut();
-        known.get(classes).copied().unwrap_or_else(|| {
-            let hints = from_classes(classes)
-                | Hints::HIDDEN.when(hides(classes))
-                | Hints::LARGE.when(classes.split_ascii_whitespace().any(is_large_type));
-            known.insert(classes.into(), hints);
-            hints
-        })
+impl<'a> Classes<'a> {
+    pub(crate) fn for_nodes(count: usize) -> Self {
+        Self(FxHashMap::with_capacity_and_hasher(count / 32, Default::default()).into())
+    }
+
+    fn hints(&self, classes: &'a str) -> Hints {
+        *self.0.borrow_mut().entry(classes).or_insert_with(|| from_classes(classes) | look(classes))
     }
 }
 
@@ -143,26 +142,32 @@ static CURRENT: Phrases = Phrases::new(
 static STRUCK: Phrases = Phrases::new(
     "old, oldprice, was, wasprice, strike*, line through, linethrough, crossed, compare at
     compareprice, rrp, msrp, mrp, uvp, list price, listprice, non sale, streich*, pseudoprice
-    barre, tachado",
+    barre, barred, tachado, barrato, non discounted, przekreslon*, slashed, cross price, price cross",
 );
 /// These two count only in a name that also says "price": `font-normal` says nothing.
-static EARLIER: Phrases =
-    Phrases::new("before, previous, prev, original, orig, compare, initial, antes, anterior, eski");
+static EARLIER: Phrases = Phrases::new(
+    "before, previous, prev, original, orig, compare, initial, former, past, antes, anterior, eski
+    piyasa*, vecchio, listino, ancien, viejo, antigo, alt, alter, oud, oude, stara, vechi, gammel",
+);
 static REGULAR: Phrases = Phrases::new("regular, standard, retail, normal, full, base, market");
 static NOT_PRICE: Phrases = Phrases::new(
-    "save, saving*, yousave, price diff*, discount amount, price unit, unit price, unitprice
-    per unit, price per, grundpreis, reference price, shipping, delivery, versand*, instalment*
+    "save, saving*, yousave, price diff*, discount amount, economia
+    grundpreis, reference price, shipping, delivery, versand*, instalment*
     installment*, monthly, financ*, credit, klarna, afterpay, parcel*, taksit, member*, loyalty
     club, bonus*, points, cashback, omnibus, lowest, tier, warranty, ecotax, eco tax, coupon
     subscription, deposit, wholesale, trade price, tax amount, vat amount, addon price",
 );
-static NET: Phrases =
-    Phrases::new("excluding tax, excl tax, ex tax, ex vat, exvat, without tax, netto");
+static UNIT: Phrases = Phrases::new("price unit, unit price, unitprice, per unit, price per");
+static NET: Phrases = Phrases::new(
+    "excluding tax, excl tax, ex tax, ex vat, exvat, without tax, netto, price tax, product tax
+    price ex, price excl, price net, net price, base price, no tax, notax, novat, price ht",
+);
+static SIDE: Phrases = Phrases::new("sidebar, side bar, left column, column left, col left");
 static STOCK: Phrases =
     Phrases::new("stock*, instock, outofstock, availab*, unavailable, inventory, dispo*, nalichie");
 static SKU: Phrases = Phrases::new(
     "sku, articul, artikul, article number, product code, productcode, item number, product number
-    product reference, part number, ordernumber, cat number, catalog number",
+    product reference, product ref, part number, ordernumber, cat number, catalog number",
 );
 static CART: Phrases = Phrases::new(
     "add to cart, addtocart, add to basket, addtobasket, add to bag, addtobag, add cart
@@ -192,7 +197,7 @@ static TITLE: Phrases = Phrases::new("product name, product title, productname, 
 
 /// A class such as `has-old-price` or `no-shipping` does not say what kind of amount this one is.
 fn from_classes(classes: &str) -> Hints {
-    let (hints, kinds) = (from_names(classes), Hints::STRUCK | Hints::NOT_PRICE);
+    let (hints, kinds) = (from_names(classes), Hints::STRUCK | Hints::NOT_PRICE | Hints::UNIT);
     if !hints.has(kinds) {
         return hints;
     }
@@ -212,6 +217,8 @@ fn from_names(names: &str) -> Hints {
         (&CURRENT, Hints::CURRENT),
         (&STRUCK, Hints::STRUCK),
         (&NOT_PRICE, Hints::NOT_PRICE),
+        (&UNIT, Hints::UNIT),
+        (&SIDE, Hints::SIDE),
         (&NET, Hints::NET),
         (&STOCK, Hints::STOCK),
         (&SKU, Hints::SKU),
@@ -227,6 +234,8 @@ fn from_names(names: &str) -> Hints {
         .split_ascii_whitespace()
         .any(|name| name.ends_with("disabled") && !name.contains(':'));
     let hints = found.fold(Hints::DISABLED.when(disabled), |all, (_, hint)| all | hint);
+    // What is not discounted is not today's price, whatever the rest of its name says.
+    let hints = if hints.has(Hints::STRUCK) { Hints(hints.0 & !Hints::CURRENT.0) } else { hints };
     let of_prices = names.split_ascii_whitespace().filter(|_| hints.has(Hints::PRICE));
     of_prices.map(Words::of_identifier).filter(|name| PRICE.occur_in(name)).fold(
         hints,
@@ -237,33 +246,47 @@ fn from_names(names: &str) -> Hints {
     )
 }
 
-/// Whether an inline style sets type as large as a heading's.
-fn sets_large_type(style: &str) -> bool {
+/// Whether an `href` leads to some page.
+pub(super) fn is_link(href: Attribute<'_>) -> bool {
+    let href = href.raw_value();
+    !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript")
+}
+
+fn from_style(style: &str) -> Hints {
     let rules = style.split(';').filter_map(|rule| rule.split_once(':'));
-    let fonts = rules.filter(|(name, _)| matches!(name.trim(), "font" | "font-size"));
-    let mut words =
-        fonts.flat_map(|(_, value)| value.split([' ', '/']).find(|w| w.ends_with("px")));
-    words.any(|size| size.trim_end_matches("px").parse().is_ok_and(|size: u8| size >= 20))
+    rules.fold(Hints::default(), |all, (name, value)| {
+        let value = value.trim_ascii();
+        all | match name.trim_ascii().to_ascii_lowercase().as_str() {
+            "display" => Hints::HIDDEN.when(value.starts_with("none")),
+            "visibility" => Hints::HIDDEN.when(value.starts_with("hidden")),
+            "text-decoration" | "text-decoration-line" => {
+                Hints::STRUCK.when(value.contains("line-through"))
+            }
+            "font" | "font-size" => {
+                let size = value.split([' ', '/']).find_map(|word| word.strip_suffix("px"));
+                Hints::LARGE.when(size.is_some_and(|size| size.parse().is_ok_and(|n: u8| n >= 20)))
+            }
+            _ => Hints::default(),
+        }
+    })
 }
 
-/// Whether it is one of the classes for large type in the common CSS frameworks.
-fn is_large_type(class: &str) -> bool {
-    class.starts_with("text-") && class.ends_with("xl")
-        || matches!(class, "h1" | "h2" | "h3" | "fs-1" | "fs-2" | "fs-3")
-}
-
-/// Whether the classes hide an element on a wide screen. Text for screen readers is not hidden:
-/// it is often the cleanest that the page has.
-fn hides(classes: &str) -> bool {
-    let hiding = |class: &str| {
+/// What the classes of the common CSS frameworks do on a wide screen. Text for screen readers is
+/// not hidden: it is often the cleanest that the page has.
+fn look(classes: &str) -> Hints {
+    let (mut hides, mut shows, mut is_large) = (false, false, false);
+    for class in classes.split_ascii_whitespace() {
         let sometimes =
             ["visually", "overflow", "mobile", "phone", "small", "print", "xs-", "sm-", "md-"];
-        matches!(class, "hidden" | "hide" | "d-none" | "invisible" | "none")
-            || class.ends_with("-hidden") && !sometimes.iter().any(|word| class.contains(word))
-    };
-    let showing = |class: &str| {
-        class.starts_with("d-") && !class.ends_with("none")
-            || [":block", ":flex", ":inline", ":grid"].iter().any(|end| class.contains(end))
-    };
-    classes.split_ascii_whitespace().any(hiding) && !classes.split_ascii_whitespace().any(showing)
+        hides |= matches!(class, "hidden" | "hide" | "d-none" | "invisible" | "none")
+            || matches!(class, "ng-hide" | "u-hide" | "unvisible" | "displaynone" | "display-none")
+            || class.ends_with("-hidden") && !sometimes.iter().any(|word| class.contains(word));
+        is_large |= class.starts_with("text-") && class.ends_with("xl")
+            || matches!(class, "h1" | "h2" | "h3" | "fs-1" | "fs-2" | "fs-3");
+    }
+    for class in classes.split_ascii_whitespace().take_while(|_| hides) {
+        shows |= class.starts_with("d-") && !class.ends_with("none")
+            || [":block", ":flex", ":inline", ":grid"].iter().any(|end| class.contains(end));
+    }
+    Hints::HIDDEN.when(hides && !shows) | Hints::LARGE.when(is_large)
 }

@@ -15,9 +15,14 @@ pub(super) struct Found<'a> {
     pub(super) line: usize,
 }
 
-pub(super) fn find<'a>(reader: &Reader<'_, '_>, view: &View<'a>) -> Vec<Found<'a>> {
+/// The amounts in these lines.
+pub(super) fn find<'a>(
+    reader: &Reader<'_, '_>,
+    view: &View<'a>,
+    lines: &[usize],
+) -> Vec<Found<'a>> {
     let mut found = Vec::new();
-    for &index in &view.with_amounts {
+    for &index in lines {
         let line = &view.lines[index];
         for mention in reader.mentions(&line.text) {
             let node = line.node_at(mention.price.at.start);
@@ -52,7 +57,8 @@ pub(super) fn own_hints(view: &View<'_>, found: &[Found<'_>], index: usize) -> H
         };
         hints = hints | own.only(kept);
     }
-    hints | view.zone(own.node).only(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
+    let of_zone = Hints::HIDDEN | Hints::FRAME | Hints::CHOICE | Hints::SIDE | Hints::LINK;
+    hints | view.zone(own.node).only(of_zone)
 }
 
 /// The role that the amount's own line gives it, or else a label in the line before or after.
@@ -60,10 +66,14 @@ pub(super) fn role(view: &View<'_>, found: &[Found<'_>], index: usize) -> Role {
     let own = &found[index];
     let adds_tax = |other: &Found<'_>| {
         (1.03..1.28).contains(&other.mention.price.amount.ratio(own.mention.price.amount))
-            && !view.near_hints(other.node, 2).has(Hints::NET)
+            && other.mention.role.can_be_price()
+            && !view.near_hints(other.node, 2).has(Hints::NET | Hints::STRUCK)
     };
     let mut near = found[index.saturating_sub(2)..found.len().min(index + 3)].iter();
-    if view.near_hints(own.node, 2).has(Hints::NET) && near.any(adds_tax) {
+    let is_net = view.near_hints(own.node, 2).has(Hints::NET) && near.any(adds_tax);
+    if is_net
+        || found.get(index + 1).is_some_and(|next| adds_tax(next) && is_gross(view, own, next))
+    {
         return Role::BeforeTax;
     }
     if own.mention.role != Role::Unlabelled {
@@ -115,6 +125,29 @@ pub(super) fn role(view: &View<'_>, found: &[Found<'_>], index: usize) -> Role {
     near.or_else(|| role_by_row(view, own)).unwrap_or_default()
 }
 
+/// Whether the amount after `own` is that one with tax, by its words and by the rate.
+fn is_gross(view: &View<'_>, own: &Found<'_>, next: &Found<'_>) -> bool {
+    static WITH_TAX: Phrases = Phrases::new(
+        "inc vat, incl vat, including vat, with vat, inc tax, incl tax, with tax, inc gst, incl gst
+        brutto, inkl mwst, ttc, con iva, iva incl*, com iva, c / iva, incl btw, inkl moms, s dph
+        z vat, cu tva, kdv dahil, с ндс, з пдв, 税込",
+    );
+    let says = |text: &str| WITH_TAX.occur_in(&Words::of(text));
+    let (text, at) = (&view.lines[next.line].text, &next.mention.price.at);
+    let rate = 100.0 * (next.mention.price.amount.ratio(own.mention.price.amount) - 1.0);
+    let is_rate = (rate - rate.round()).abs() < 0.06;
+    let (lead, tail) = match next.line - own.line {
+        0 => (text.get(own.mention.price.at.end..at.start).unwrap_or_default(), &text[at.end..]),
+        1 if !says(&view.lines[own.line].text) => (&text[..at.start], &text[at.end..]),
+        _ => return false,
+    };
+    // Words between the two are about the second only if they open its brackets or end in a colon.
+    let leads = next.line > own.line || lead.contains(['(', '（', ':']) && !lead.contains(')');
+    // After a sale and its former price in one line, the words are about both.
+    let is_apart = next.line > own.line || lead.contains(['(', '/']);
+    is_rate && (leads && says(lead) || is_apart && says(tail) && !says(lead))
+}
+
 pub(super) fn percent_near(view: &View<'_>, line: usize) -> Option<u32> {
     static PERCENT: Phrases = Phrases::new("# %, % #");
     let near = view.lines.iter().take(line + 3).skip(line.saturating_sub(2));
@@ -125,15 +158,17 @@ pub(super) fn percent_near(view: &View<'_>, line: usize) -> Option<u32> {
 /// The heading over the table cell that a text is in.
 pub(super) fn column_heading(node: Node<'_>) -> Option<String> {
     const MOST_COLUMNS: usize = 16;
-    let cell = node.ancestors().take(4).find(|up| up.name() == "td")?;
+    let cell = node.ancestors().take(4).find(|up| matches!(up.name(), "td" | "th"))?;
     let column = std::iter::successors(cell.prev_element(), |cell| cell.prev_element())
         .take(MOST_COLUMNS)
         .count();
     let table = cell.ancestors().nth(2)?;
     let first_row =
         table.descendant_elements().take(MOST_COLUMNS).find(|row| row.name() == "tr")?;
-    let heading =
-        first_row.child_elements().nth(column).filter(|heading| heading.name() == "th")?;
+    let heading = first_row
+        .child_elements()
+        .nth(column)
+        .filter(|&heading| heading.name() == "th" && heading != cell)?;
     (heading.span().range().len() < 400).then(|| heading.text())
 }
 
@@ -165,6 +200,8 @@ fn role_by_row(view: &View<'_>, own: &Found<'_>) -> Option<Role> {
         "qty, quantity, menge, anzahl, stuckzahl, quantite, cantidad, quantita, quantidade, aantal
         antal, ilosc, mnozstvi, adet, количество",
     );
+    static UP_TO: Phrases =
+        Phrases::new("up to, to, until, bis, jusqu a, hasta, fino a, tot, do, до");
     let cell = own.node.ancestors().take(4).find(|up| matches!(up.name(), "td" | "dd"))?;
     let heading = cell.prev_element().filter(|heading| heading.span().range().len() < 400)?;
     let words = Words::of(&heading.text());
@@ -174,7 +211,13 @@ fn role_by_row(view: &View<'_>, own: &Found<'_>) -> Option<Role> {
         return is_heading.then(|| Role::of_label(&words));
     };
     let above = column_heading(heading.descendants().last()?)?;
-    (count > 1 && QUANTITY.occur_in(&Words::of(&above))).then_some(Role::Member)
+    // The first row of "up to 9, up to 49" is the price of one.
+    let is_first = cell
+        .parent()?
+        .prev_element()
+        .is_none_or(|row| !row.child_elements().any(|cell| cell.name() == "td"));
+    (count > 1 && !(is_first && UP_TO.begin(&words)) && QUANTITY.occur_in(&Words::of(&above)))
+        .then_some(Role::Member)
 }
 
 /// Whether words that do not call it a price stand between an amount and the one just before it.

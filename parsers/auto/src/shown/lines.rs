@@ -1,17 +1,20 @@
 //! The page's text as lines, with prices put back together from the elements they are split over.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use pricetrail_html::{Node, NodeKind};
+use pricetrail_html::{Node, NodeKind, Run};
 use pricetrail_page::Span;
 use pricetrail_values::{Locale, Words, read_currency};
 
 /// The text of one block, button or link.
 pub(crate) struct Line<'a> {
-    pub(crate) text: String,
-    /// Each text node, with the place in `text` where it begins.
-    parts: Vec<(usize, Node<'a>)>,
+    pub(crate) text: Cow<'a, str>,
+    /// The text node that it begins with.
+    first: Node<'a>,
+    /// Each further text node, with the place in `text` where it begins.
+    rest: Vec<(usize, Node<'a>)>,
     /// The heading that it is in.
     pub(crate) heading: Option<Node<'a>>,
     has_digit: bool,
@@ -29,26 +32,36 @@ impl<'a> Line<'a> {
 
     /// The text of each text node, and that node.
     pub(crate) fn parts(&self) -> impl Iterator<Item = (&str, Node<'a>)> {
-        self.parts.iter().map(|&(at, node)| (&self.text[self.part_range(at)], node))
+        let parts = (0..=self.rest.len()).map(|index| self.part(index));
+        parts.map(|(range, node)| (&self.text[range], node))
     }
 
-    fn part_at(&self, at: usize) -> usize {
-        self.parts.partition_point(|part| part.0 <= at).saturating_sub(1)
+    fn part(&self, index: usize) -> (Range<usize>, Node<'a>) {
+        let (start, node) = index.checked_sub(1).map_or((0, self.first), |at| self.rest[at]);
+        (start..self.rest.get(index).map_or(self.text.len(), |next| next.0), node)
+    }
+
+    fn part_at(&self, at: usize) -> (Range<usize>, Node<'a>) {
+        self.part(self.rest.partition_point(|part| part.0 <= at))
     }
 
     /// The text node that byte `at` of the line is from.
     pub(crate) fn node_at(&self, at: usize) -> Node<'a> {
-        self.parts[self.part_at(at)].1
+        self.part_at(at).1
     }
 
     /// The range of the line that comes from the same text node as byte `at`.
     pub(crate) fn part_range(&self, at: usize) -> Range<usize> {
-        let index = self.part_at(at);
-        self.parts[index].0..self.parts.get(index + 1).map_or(self.text.len(), |next| next.0)
+        self.part_at(at).0
     }
 
     pub(crate) fn node(&self) -> Node<'a> {
-        self.parts[0].1
+        self.first
+    }
+
+    /// The first text node that has a digit.
+    pub(crate) fn first_number(&self) -> Node<'a> {
+        self.parts().find(|(text, _)| has_digit(text)).map_or(self.first, |(_, node)| node)
     }
 
     pub(crate) fn span(&self) -> Span {
@@ -66,7 +79,7 @@ impl<'a> Line<'a> {
     }
 
     fn last_part(&self) -> (&str, Node<'a>) {
-        let (at, node) = self.parts[self.parts.len() - 1];
+        let (at, node) = self.rest.last().copied().unwrap_or((0, self.first));
         (&self.text[at..], node)
     }
 }
@@ -79,112 +92,138 @@ enum Joint {
     Cents,
 }
 
+/// What an element does to the flow of text, by its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Inline,
+    Block,
+    Heading,
+    /// It may be a button, whose words are in an attribute.
+    Input,
+    Unseen,
+}
+
+impl Flow {
+    fn of(name: &str) -> Self {
+        match name {
+            "script" | "style" | "svg" | "select" | "textarea" | "noscript" | "iframe" => {
+                Self::Unseen
+            }
+            "span" | "b" | "strong" | "i" | "em" | "sup" | "sub" | "small" | "font" | "del"
+            | "ins" | "s" | "strike" | "u" | "bdi" | "abbr" | "mark" | "time" | "data" | "meta"
+            | "link" | "img" | "big" | "wbr" | "nobr" => Self::Inline,
+            "h1" | "h2" | "h3" | "h4" => Self::Heading,
+            "input" => Self::Input,
+            _ => Self::Block,
+        }
+    }
+}
+
 /// The lines below `body`, in document order.
 pub(crate) fn lines(body: Node<'_>) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line<'_>> = Vec::new();
-    let mut blocks: Vec<Node<'_>> = Vec::new();
-    let (mut skipped, mut heading) = (None::<Node<'_>>, None::<Node<'_>>);
+    let flows = body.document().classify_names(Flow::of);
+    let mut lines: Vec<Line<'_>> = Vec::with_capacity(body.document().node_count() / 6);
+    // The innermost block around the last text. Until another opens, no other can close.
+    let (mut block, mut heading) = (body, None::<Node<'_>>);
     let (mut broke, mut spaced) = (true, false);
-    let source = body.document().source();
-    for node in body.descendants() {
-        if skipped.is_some_and(|skipped| skipped.contains(node)) {
-            continue;
-        }
-        while blocks.pop_if(|block| !block.contains(node)).is_some() {
-            broke = true;
-        }
-        let text = match (node.kind(), node.name()) {
-            // Most text nodes are indentation, which is not worth decoding.
-            (NodeKind::Text, _) if node.span().of(source).trim_ascii_start().is_empty() => {
-                " ".into()
-            }
-            (NodeKind::Text, _) => node.raw_text(),
-            (NodeKind::Element, "input")
-                if node.attr("type").is_some_and(|kind| kind == "submit" || kind == "button") =>
-            {
-                broke = true;
-                blocks.push(node);
-                node.attr("value").unwrap_or_default()
-            }
-            (NodeKind::Element, name) => {
-                match name {
-                    "script" | "style" | "svg" | "select" | "textarea" | "noscript" | "iframe" => {
-                        skipped = Some(node)
-                    }
-                    "span" | "b" | "strong" | "i" | "em" | "sup" | "sub" | "small" | "font"
-                    | "del" | "ins" | "s" | "strike" | "u" | "bdi" | "abbr" | "mark" | "time"
-                    | "data" | "meta" | "link" | "img" | "big" | "wbr" | "nobr" => {}
-                    _ => {
-                        broke = true;
-                        blocks.push(node);
-                        if matches!(name, "h1" | "h2" | "h3" | "h4") {
-                            heading = Some(node);
-                        }
-                    }
-                }
+    let mut below = body.descendants();
+    while let Some(node) = below.next() {
+        let run = match node.name_index().map(|name| flows[name]) {
+            None if node.kind() == NodeKind::Text => node.run(),
+            None | Some(Flow::Inline) => continue,
+            Some(Flow::Unseen) => {
+                below.skip_below(node);
                 continue;
             }
-            _ => continue,
+            Some(flow) => {
+                broke = true;
+                if flow == Flow::Heading {
+                    heading = Some(node);
+                }
+                match (flow == Flow::Input).then(|| caption(node)).flatten() {
+                    Some(caption) => Run::of(&caption),
+                    None => continue,
+                }
+            }
         };
-        let from_start = text.trim_ascii_start().trim_start();
-        let piece = from_start.trim_ascii_end().trim_end();
-        if piece.is_empty() {
-            spaced = true;
+        spaced |= run.space_before;
+        if run.text.is_empty() {
             continue;
         }
-        spaced |= from_start.len() < text.len();
-        let joint =
-            lines.last().map_or(Joint::Break, |line| joint(line, piece, node, broke, spaced));
-        if let Joint::Break = joint {
-            let heading = heading.filter(|heading| heading.contains(node));
-            lines.push(Line {
-                text: String::new(),
-                parts: Vec::new(),
-                heading,
-                has_digit: false,
+        broke |= !block.contains(node);
+        if broke {
+            let is_block =
+                |up: &Node<'_>| up.name_index().is_some_and(|n| flows[n] != Flow::Inline);
+            block = std::iter::once(node).chain(node.ancestors()).find(is_block).unwrap_or(body);
+        }
+        let last = lines.last_mut();
+        match last.map(|line| (joint(line, &run.text, node, broke, spaced), line)) {
+            None | Some((Joint::Break, _)) => lines.push(Line {
+                has_digit: has_digit(&run.text),
+                text: run.text,
+                first: node,
+                rest: Vec::new(),
+                heading: heading.filter(|heading| heading.contains(node)),
                 words: OnceCell::new(),
-            });
+            }),
+            Some((joint, line)) => append(line, &run.text, node, &joint),
         }
-        if let Some(line) = lines.last_mut() {
-            append(line, piece, node, &joint);
-        }
-        (broke, spaced) = (false, piece.len() < from_start.len());
+        (broke, spaced) = (false, run.space_after);
     }
     lines
 }
 
-fn append<'a>(line: &mut Line<'a>, mut piece: &str, node: Node<'a>, joint: &Joint) {
-    if let Joint::With(glue) = joint {
-        line.text.push_str(glue);
-    }
-    line.parts.push((line.text.len(), node));
-    if let Joint::Cents = joint {
-        const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-        line.text.extend(piece.bytes().take(2).map(|digit| RAISED[usize::from(digit - b'0')]));
-        piece = &piece[2..];
-    }
-    let (mut is_tidy, mut last) = (true, 0);
-    for byte in piece.bytes() {
-        is_tidy &= byte > b' ' || byte == b' ' && last != b' ';
-        // Besides ASCII's, the UTF-8 of Arabic, Persian and full-width digits.
-        line.has_digit |= matches!(
-            (last, byte),
-            (_, b'0'..=b'9') | (0xd9, 0xa0..=0xa9) | (0xdb, 0xb0..=0xb9) | (0xbc, 0x90..=0x99)
-        );
-        last = byte;
-    }
-    if is_tidy {
-        line.text.push_str(piece);
-    } else {
-        line.text.push_str(&pricetrail_html::collapse_whitespace(piece));
+/// The words on an `<input>` that is a button.
+fn caption(input: Node<'_>) -> Option<Cow<'_, str>> {
+    match &*input.attr("type")? {
+        "submit" | "button" => input.attr("value"),
+        "image" => input.attr("alt"),
+        _ => None,
     }
 }
 
+/// Besides ASCII's, it knows the UTF-8 of Arabic, Persian and full-width digits.
+pub(super) fn has_digit(text: &str) -> bool {
+    const ONES: u64 = u64::MAX / 255;
+    let bytes = text.as_bytes();
+    // A word with no byte that begins as a digit does, or as one of those others.
+    let has_zero = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7) != 0;
+    let is_clear = |eight: &[u8; 8]| {
+        let word = u64::from_le_bytes(*eight);
+        !has_zero(word & (ONES * 0xf0) ^ (ONES * 0x30))
+            && !has_zero(word & (ONES * 0xfd) ^ (ONES * 0xd9))
+            && !has_zero(word ^ (ONES * 0xef))
+    };
+    if bytes.as_chunks().0.iter().all(is_clear) && bytes.last_chunk().is_some_and(is_clear) {
+        return false;
+    }
+    text.chars().any(|c| matches!(c, '0'..='9' | '٠'..='٩' | '۰'..='۹' | '０'..='９'))
+}
+
+fn append<'a>(line: &mut Line<'a>, mut piece: &str, node: Node<'a>, joint: &Joint) {
+    line.has_digit = line.has_digit || has_digit(piece);
+    let text = line.text.to_mut();
+    if let Joint::With(glue) = joint {
+        text.extend(glue.chars());
+    }
+    line.rest.push((text.len(), node));
+    if let Joint::Cents = joint {
+        const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+        text.extend(piece.bytes().take(2).map(|digit| RAISED[usize::from(digit - b'0')]));
+        piece = &piece[2..];
+    }
+    text.push_str(piece);
+}
+
 fn joint(line: &Line<'_>, piece: &str, node: Node<'_>, broke: bool, spaced: bool) -> Joint {
+    let after_digit = line.text.as_bytes().last().is_some_and(u8::is_ascii_digit);
+    let before_digit = piece.as_bytes().first().is_some_and(u8::is_ascii_digit);
+    if broke && !after_digit && !before_digit {
+        return Joint::Break;
+    }
     let (last, last_node) = line.last_part();
     let is_digit = |c: char| c.is_ascii_digit();
     let same_element = !broke && last_node.parent() == node.parent();
-    let (after_digit, before_digit) = (last.ends_with(is_digit), piece.starts_with(is_digit));
     let after_point =
         line.text.strip_suffix(['.', ',']).is_some_and(|rest| rest.ends_with(is_digit));
     if (after_digit || before_digit) && are_close(last_node, node) {

@@ -19,15 +19,15 @@ use crate::fields::Reader;
 use crate::survey::Survey;
 
 /// What the visible page says of its own product.
-pub(crate) struct Shown {
-    pub(crate) prices: Prices,
+pub(crate) struct Shown<'v> {
+    pub(crate) prices: Prices<'v>,
     pub(crate) stock: ShownStock,
     /// The numbers that stand beside a label.
     pub(crate) codes: Offer,
 }
 
-impl Shown {
-    pub(crate) fn of(reader: &Reader<'_, '_>, survey: &Survey<'_>, view: &View<'_>) -> Self {
+impl<'v> Shown<'v> {
+    pub(crate) fn of(reader: &'v Reader<'_, '_>, survey: &Survey<'_>, view: &'v View<'_>) -> Self {
         let cart = stock::cart_button(view);
         let prices = Prices::of(reader, view, cart);
         let stock = ShownStock::of(view, cart, prices.best().map(|sale| sale.now.line));

@@ -3,10 +3,11 @@
 //! Each amount gets a score from its classes, its label and its distance from the title and the
 //! cart button. Then its neighbours settle whether it is the selling or the regular price.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
 use pricetrail_page::Span;
-use pricetrail_values::{Amount, PRICE, Price, Role, Words};
+use pricetrail_values::{Amount, PRICE, Price, Role, Words, is_letter};
 
 use super::View;
 use super::hints::Hints;
@@ -39,8 +40,7 @@ pub(crate) struct Tag {
     role: Role,
     hints: Hints,
     pub(crate) score: i32,
-    /// Whether it belongs to another product.
-    pub(crate) foreign: bool,
+
     /// Whether it stands in one price box with the tag before it.
     follows_closely: bool,
     /// Whether it follows another amount, after words that name something else.
@@ -78,7 +78,12 @@ impl Tag {
     }
 
     fn is_plausible(&self) -> bool {
-        !self.foreign && self.score >= PLAUSIBLE
+        self.score >= PLAUSIBLE
+    }
+
+    /// Whether its classes or its label call it a price.
+    pub(crate) fn is_called_price(&self) -> bool {
+        self.hints.has(Hints::PRICE)
     }
 
     pub(crate) fn is_convincing(&self) -> bool {
@@ -104,7 +109,6 @@ impl Tag {
     /// Why it was not taken for the price.
     pub(crate) fn objection(&self) -> &'static str {
         match self.role {
-            _ if self.foreign => "it belongs to another product",
             _ if self.is_former() => "it is a former price",
             Role::BeforeTax => "it is before tax",
             Role::Member => "not everyone pays it",
@@ -127,22 +131,29 @@ pub(crate) struct Sale<'t> {
     pub(crate) regular: Option<&'t Tag>,
 }
 
-/// Every amount on the page, in document order.
-pub(crate) struct Prices {
+type Numbers<'v> = LazyCell<Vec<Amount>, Box<dyn FnOnce() -> Vec<Amount> + 'v>>;
+
+/// Every amount in the product's own part of the page, in document order.
+pub(crate) struct Prices<'v> {
     tags: Vec<Tag>,
+    /// The lines that have the prices of other products.
+    pub(crate) foreign: Vec<usize>,
     /// For each of the product's own amounts, its tag with the best score.
     by_amount: BTreeMap<Amount, usize>,
     best: Option<usize>,
     /// Another amount that is as likely as the best.
     rival: Option<usize>,
     /// Every number near the title, whether or not it looks like money.
-    numbers: BTreeSet<Amount>,
+    numbers: Numbers<'v>,
 }
 
-impl Prices {
+impl<'v> Prices<'v> {
     /// `cart` is the line of the cart button.
-    pub(super) fn of(reader: &Reader<'_, '_>, view: &View<'_>, cart: Option<usize>) -> Self {
-        let found = find(reader, view);
+    pub(super) fn of(reader: &'v Reader<'_, '_>, view: &'v View<'_>, cart: Option<usize>) -> Self {
+        let is_foreign = |&index: &usize| view.is_foreign(view.lines[index].first_number());
+        let (foreign, own): (_, Vec<_>) = view.with_amounts.iter().copied().partition(is_foreign);
+        let mut found = find(reader, view, &own);
+        found.retain(|each| !view.is_foreign(each.node));
         let mut tags = Vec::with_capacity(found.len());
         for (index, each) in found.iter().enumerate() {
             let line = &view.lines[each.line];
@@ -159,7 +170,10 @@ impl Prices {
                 role: by_column
                     .filter(|_| each.mention.role == Role::Unlabelled)
                     .filter(|&role| role != Role::Unlabelled)
-                    .unwrap_or_else(|| role(view, &found, index)),
+                    .unwrap_or_else(|| match role(view, &found, index) {
+                        Role::Unlabelled if hints.has(Hints::UNIT) => Role::PerMeasure,
+                        role => role,
+                    }),
                 column,
                 is_wordless: line.text[line.part_range(at.start)]
                     .chars()
@@ -173,7 +187,7 @@ impl Prices {
                 hints,
                 score: 0,
                 is_introduced: false,
-                foreign: view.is_foreign(each.node),
+
                 follows_closely: previous.is_some_and(|previous| {
                     each.line - previous.line <= 4
                         && view
@@ -186,14 +200,15 @@ impl Prices {
             };
             tag.score = score(&tag, each, view, cart);
             tag.is_introduced = tag.follows_closely
-                && tags.last().is_some_and(|last: &Tag| !last.foreign && last.is_payable())
+                && tags.last().is_some_and(|last: &Tag| last.is_payable())
                 && previous.is_some_and(|previous| is_introduced(view, previous, each));
             tags.push(tag);
         }
 
+        spread_net_role(&mut tags);
+
         let mut counts: BTreeMap<Amount, i32> = BTreeMap::new();
-        for tag in tags.iter().filter(|tag| !tag.foreign && tag.is_payable() && !tag.is_introduced)
-        {
+        for tag in tags.iter().filter(|tag| tag.is_payable() && !tag.is_introduced) {
             *counts.entry(tag.price.amount).or_default() += 1;
         }
         let mut by_amount = BTreeMap::new();
@@ -201,12 +216,11 @@ impl Prices {
             let amount = tags[index].price.amount;
             // A product's price is repeated in sticky bars and layouts for other screens.
             tags[index].score += 4 * counts.get(&amount).map_or(0, |count| (count - 1).min(3));
-            if !tags[index].foreign {
-                let best: &mut usize = by_amount.entry(amount).or_insert(index);
-                let rank = |tag: &Tag| (tag.score >= PLAUSIBLE - 15 && tag.is_payable(), tag.score);
-                if rank(&tags[index]) > rank(&tags[*best]) {
-                    *best = index;
-                }
+
+            let best: &mut usize = by_amount.entry(amount).or_insert(index);
+            let rank = |tag: &Tag| (tag.score >= PLAUSIBLE - 15 && tag.is_payable(), tag.score);
+            if rank(&tags[index]) > rank(&tags[*best]) {
+                *best = index;
             }
         }
         let ranks = ranks(&tags, view.title);
@@ -217,7 +231,12 @@ impl Prices {
         };
         // Cloth is sold by the metre, and wholesalers show nothing but the price before tax.
         let is_sole_kind = |tag: &Tag| {
-            matches!(tag.role, Role::PerMeasure | Role::BeforeTax)
+            // "Discount" above the only price is a badge.
+            let is_under_badge = tag.role == Role::Difference
+                && tag.hints.has(Hints::PRICE)
+                && !tag.hints.has(Hints::NOT_PRICE)
+                && !view.lines[tag.line].text.contains(|c| is_letter(c) || "-−+".contains(c));
+            (matches!(tag.role, Role::PerMeasure | Role::BeforeTax) || is_under_badge)
                 && tag.score >= CONVINCING
                 && !tag.hints.has(Hints::STRUCK)
         };
@@ -227,13 +246,13 @@ impl Prices {
             let other = best_of(&|tag| tag.is_payable() && tag.price.amount != amount)?;
             (ranks[other] + CLEAR_LEAD > ranks[best]).then_some(other)
         });
-        let near = view
-            .around_title(20, 120)
-            .filter(|(_, line)| line.text.len() <= 48 && line.has_digit());
-        let numbers = near
-            .flat_map(|(_, line)| reader.mentions(&line.text))
-            .map(|mention| mention.price.amount);
-        Self { tags, by_amount, best, rival, numbers: numbers.collect() }
+        let numbers = Box::new(|| {
+            let near = view.around_title(20, 120).map(|(_, line)| line);
+            let short = near.filter(|line| line.text.len() <= 48 && line.has_digit());
+            let mentions = short.flat_map(|line| reader.mentions(&line.text));
+            mentions.map(|mention| mention.price.amount).collect()
+        });
+        Self { tags, foreign, by_amount, best, rival, numbers: LazyCell::new(numbers) }
     }
 
     pub(crate) fn all(&self) -> &[Tag] {
@@ -293,9 +312,7 @@ impl Prices {
             let same_currency = other.price.currency.is_err()
                 || tag.price.currency.is_err()
                 || other.price.currency == tag.price.currency;
-            !other.foreign
-                && same_currency
-                && (!other.hints.has(Hints::HIDDEN) || tag.hints.has(Hints::HIDDEN))
+            same_currency && (!other.hints.has(Hints::HIDDEN) || tag.hints.has(Hints::HIDDEN))
         })
     }
 
@@ -308,6 +325,7 @@ impl Prices {
                 other.is_payable() && (0.05..1.0).contains(&other.price.amount.ratio(amount));
             let is_marked = tag.is_former() && !other.is_former()
                 || other.is_current() && !tag.is_current()
+                || [tag.role, other.role] == [Role::Selling; 2] && other.line == tag.line + 1
                 || other.is_reduced_from(tag);
             let is_twin = unaided
                 && !tag.is_current()
@@ -330,6 +348,19 @@ impl Prices {
             other.is_former() && other.price.amount > amount || tag.is_reduced_from(other)
         });
         (tag.is_payable() || Some(index) == self.best).then_some(Sale { now: tag, regular })
+    }
+}
+
+/// An amount that is before tax in one place is so in all, if a price with tax stands beside it.
+fn spread_net_role(tags: &mut [Tag]) {
+    let is_net = |tag: &&Tag| tag.role == Role::BeforeTax;
+    let Some(net) = tags.iter().find(is_net).map(|tag| tag.price.amount) else { return };
+    if tags
+        .iter()
+        .any(|tag| tag.is_current() && (1.03..1.28).contains(&tag.price.amount.ratio(net)))
+    {
+        let same = tags.iter_mut().filter(|tag| tag.price.amount == net && !tag.is_current());
+        same.for_each(|tag| tag.role = Role::BeforeTax);
     }
 }
 
@@ -371,9 +402,12 @@ fn score(tag: &Tag, found: &Found<'_>, view: &View<'_>, cart: Option<usize>) -> 
         .filter(|line| line.text.len() < 24);
     let is_called_price = tag.price.from
         || tag.price.unit.is_some()
-        || !tag.foreign
-            && [Some(line), label].iter().flatten().any(|line| PRICE.occur_in(line.words()));
+        || [Some(line), label].iter().flatten().any(|line| PRICE.occur_in(line.words()));
+    let is_above = Some(tag.line) < view.title;
     let signs = [
+        // The total of the cart, or an advertisement.
+        (is_above && tag.hints.has(Hints::LINK), -30),
+        (is_above && tag.hints.has(Hints::SIDE), -20),
         (found.mention.has_sign(), 10),
         (tag.hints.has(Hints::PRICE), 20),
         (tag.is_current(), 6),

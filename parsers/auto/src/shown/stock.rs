@@ -1,7 +1,8 @@
 //! What the page says about stock, and whether it has a working cart button.
 
+use pricetrail_html::Node;
 use pricetrail_page::Span;
-use pricetrail_values::{Availability, Phrases, Stock, read_stock};
+use pricetrail_values::{Availability, PRICE, Phrases, Stock, Words};
 
 use super::View;
 use super::hints::Hints;
@@ -19,7 +20,11 @@ static ADD_TO_CART: Phrases = Phrases::new(
     v kosarico, i krepseli, pievienot grozam, ielikt groza, lisa ostukorvi, sepete ekle, satin al
     hemen al, в корзину, добавить в корзину, купить, до кошика, в кошик, купити, купи
     добави в количка*, προσθηκη στο καλαθι, them vao gio, mua ngay, beli, カートに入れる
-    カートに追加, 加入购物车, 加入購物車, 장바구니",
+    カートに追加, 加入购物车, 加入購物車, 장바구니, add to order, add to tote, ajouter au sac
+    agregar a la bolsa, anadir a la bolsa, agregar al carro, adicionar a sacola, in die tasche
+    in de winkelwagen, in het winkel*, osta, pirkt, pirkti, do kosare, kosarhoz, cumpara, dodaj u korpu
+    купить сейчас, додати в кошик, αγορα, chon mua, masukkan keranjang, 立即购买, 立即購買
+    かごに入れる, 구매하기, أضف إلى السلة, اضف الى السلة, إضافة إلى السلة, أضف إلى العربة, הוספה לסל, הוסף לסל",
 );
 static LABEL: Phrases = Phrases::new(
     "availability, stock, verfugbarkeit, disponibilite, disponibilidad*, disponibilita
@@ -34,8 +39,16 @@ static NOTIFY_ME: Phrases = Phrases::new(
 static ELSEWHERE: Phrases = Phrases::new(
     "if, when, whether, wann, sobald, quand, cuando, quando, image, video, store, stores
     collection, pickup, pick up, payment, finance, reviews, size, sizes, colours, colors, check
-    offer, offers, wenn, filiale*, markt, grossen, farben, magasin*, tienda*, negozi*, loja*
+    offer, offers, wenn, photo, picture, filiale*, markt, grossen, farben, magasin*, tienda*, negozi*, loja*
     winkel*, sklep*, predajn*, prodejn*, магазин*, самовывоз*",
+);
+
+/// How a sentence about the product itself begins.
+static THIS: Phrases = Phrases::new(
+    "sorry, we re sorry, we are sorry, unfortunately, this item, this product, this article, leider
+    dieser artikel, dieses produkt, der artikel, desole*, ce produit, cet article, lo sentimos
+    este producto, este articulo, questo prodotto, questo articolo, spiacenti, este produto, helaas
+    dit product, dit artikel, niestety, ten produkt, tento produkt, bu urun, к сожалению, этот товар",
 );
 
 /// How far from the title, in lines, the product's own buttons and notices can be.
@@ -81,15 +94,30 @@ pub(super) fn cart_button(view: &View<'_>) -> Option<usize> {
             && view.is_on_show(line)
             && !is_refusal(line)
     };
-    let near = view
-        .around_title(BEFORE_TITLE, AFTER_TITLE)
-        .filter(|(_, line)| line.text.len() < 60 && is_button(line));
-    near.map(|(index, _)| index).min_by_key(|&index| (Some(index) < view.title, index))
+    let near = |before: bool| {
+        let lines = view.around_title(BEFORE_TITLE, AFTER_TITLE);
+        lines.filter(move |&(index, _)| (Some(index) < view.title) == before)
+    };
+    // A wallet's "Buy now" stays on the page after the form's own button has turned to "Sold out".
+    let is_closed = |line: &Line<'_>| {
+        let mut buttons = line.node().ancestors().take(3).filter(|up| up.name() == "button");
+        let submits = |button: Node<'_>| {
+            view.own_hints(button).has(Hints::CART)
+                || button.attr("name").is_some_and(|name| name == "add")
+        };
+        buttons.any(|button| button.has_attr("disabled") && submits(button))
+            && is_refusal(line)
+            && view.is_on_show(line)
+    };
+    let mut lines = near(false).chain(near(true)).filter(|(_, line)| line.text.len() < 60);
+    let (index, line) = lines.find(|(_, line)| is_button(line) || is_closed(line))?;
+    is_button(line).then_some(index)
 }
 
 fn is_refusal(line: &Line<'_>) -> bool {
     NOTIFY_ME.occur_in(line.words())
-        || read_stock(&line.text).is_ok_and(|stock| stock.availability == Availability::OutOfStock)
+        || Stock::in_words(line.words())
+            .is_some_and(|stock| stock.availability == Availability::OutOfStock)
 }
 
 impl ShownStock {
@@ -123,6 +151,9 @@ impl ShownStock {
                 *slot = Some(notice);
             }
         }
+        if shown.unavailable.is_none() && cart.is_none() {
+            shown.unavailable = pictured_refusal(view);
+        }
         shown
     }
 
@@ -144,14 +175,39 @@ impl ShownStock {
     }
 }
 
+/// "Sold out" as a picture just below the title.
+fn pictured_refusal(view: &View<'_>) -> Option<Notice> {
+    let title = view.title?;
+    let (first, last) = (view.lines[title].node(), view.lines.get(title + 25).map(Line::node));
+    let pictures = first.document().elements_named("img").skip_while(|&picture| picture < first);
+    pictures.take_while(|&picture| last.is_none_or(|last| picture < last)).find_map(|picture| {
+        let words =
+            picture.attribute("alt").filter(|alt| (7..24).contains(&alt.raw_value().len()))?;
+        let stock = Stock::in_words(&Words::of(&words.value()))?;
+        let is_own = stock.availability == Availability::OutOfStock
+            && !ELSEWHERE.occur_in(&Words::of(words.raw_value()))
+            && !view.zone(picture).has(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
+            && !view.is_foreign(picture);
+        is_own.then(|| Notice { stock, span: words.span().into(), is_marked: false })
+    })
+}
+
 fn notice(view: &View<'_>, line: &Line<'_>) -> Option<Notice> {
     let words = line.words();
-    let stock = match read_stock(&line.text) {
-        _ if NOTIFY_ME.occur_in(words) && read_stock(&line.text).is_ok() => {
-            Stock { availability: Availability::OutOfStock, left: None }
-        }
-        Ok(_) if ELSEWHERE.occur_in(words) || ADD_TO_CART.begin(words) => return None,
-        stock => stock.ok()?,
+    let is_alert = || line.text.len() < 48 && NOTIFY_ME.begin(words) && !PRICE.occur_in(words);
+    let sold_out = Stock { availability: Availability::OutOfStock, left: None };
+    let stock = Stock::in_words(words).or_else(|| is_alert().then_some(sold_out))?;
+    // What follows "Sorry, this item is sold out" is advice.
+    let is_sentence = stock.availability == Availability::OutOfStock
+        && THIS.begin(words)
+        && ELSEWHERE.find(words).is_none_or(|found| found.start > 48);
+    let stock = match stock {
+        _ if is_sentence => stock,
+        // "/ 1 piece" is what the price buys.
+        _ if words.as_str().contains("/ #") => return None,
+        _ if NOTIFY_ME.occur_in(words) => sold_out,
+        _ if ELSEWHERE.occur_in(words) || ADD_TO_CART.begin(words) => return None,
+        stock => stock.as_bounded_in(&line.text),
     };
     let node = line.node();
     let near = view.near_hints(node, 3);
@@ -168,8 +224,9 @@ fn notice(view: &View<'_>, line: &Line<'_>) -> Option<Notice> {
             Availability::InStock => stock.left.is_none(),
             _ => letters >= 6 || !line.text.is_ascii() || words.as_str() == "sold",
         };
-    let is_own = view.is_on_show(line) && !view.zone(node).has(Hints::CHOICE);
-    (is_own && letters > 0 && (is_marked || speaks_for_itself)).then(|| Notice {
+    let is_own =
+        view.is_on_show(line) && !view.zone(node).has(Hints::CHOICE) && !near.has(Hints::UNDECIDED);
+    (is_own && letters > 0 && (is_marked || is_sentence || speaks_for_itself)).then(|| Notice {
         stock,
         span: line.span(),
         is_marked,

@@ -1,12 +1,12 @@
 //! Finds the tiles of other products by their shape, where no class or heading gives them away.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use pricetrail_html::Node;
+use rustc_hash::FxHashMap;
 
 use super::View;
-use super::hints::Hints;
+use super::hints::{Hints, is_link};
 
 /// A tile has a price and opens with a link to another page. It has a sibling like itself, or a
 /// picture and the name of an entry in a list.
@@ -14,7 +14,7 @@ use super::hints::Hints;
 pub(super) struct Tiles<'a> {
     /// A text node of each line with an amount, in document order.
     prices: Vec<Node<'a>>,
-    known: RefCell<BTreeMap<usize, bool>>,
+    known: RefCell<FxHashMap<usize, bool>>,
 }
 
 impl<'a> Tiles<'a> {
@@ -33,9 +33,9 @@ impl<'a> Tiles<'a> {
     }
 
     fn is_tile(&self, view: &View<'_>, node: Node<'_>) -> bool {
-        let first_class = |node: Node<'_>| {
-            node.attr("class").map(|class| class.split(' ').next().unwrap_or_default().to_owned())
-        };
+        fn first_class(node: Node<'_>) -> Option<&str> {
+            node.attribute("class")?.raw_value().split(' ').next()
+        }
         let is_twin = |other: Node<'_>| {
             other.name() == node.name()
                 && self.has_price(other)
@@ -43,12 +43,12 @@ impl<'a> Tiles<'a> {
                 && first_class(other) == first_class(node)
                 && opens_with_link(view, other)
         };
-        let siblings = [node.prev_element(), node.next_element()];
+        let siblings = || [node.prev_element(), node.next_element()];
         self.has_price(node)
             && !view.begins_product(node)
             && ((node.name() == "li" || view.own_hints(node).has(Hints::TILE))
                 && shows_picture(node)
-                || siblings.into_iter().flatten().any(is_twin))
+                || siblings().into_iter().flatten().any(is_twin))
             && opens_with_link(view, node)
     }
 
@@ -71,7 +71,7 @@ fn shows_picture(node: Node<'_>) -> bool {
 fn opens_with_link(view: &View<'_>, node: Node<'_>) -> bool {
     let is_heading = |node: Node<'_>| matches!(node.name(), "h2" | "h3" | "h4" | "h5");
     let has_words =
-        |text: &Node<'_>| !text.is_element() && text.raw_text().contains(char::is_alphanumeric);
+        |text: &Node<'_>| !text.is_element() && text.run().text.contains(char::is_alphanumeric);
     let is_face = |link: Node<'_>| {
         shows_picture(link)
             || opening(link).chain(link.parent()).any(is_heading)
@@ -82,7 +82,7 @@ fn opens_with_link(view: &View<'_>, node: Node<'_>) -> bool {
                     .find(has_words)
                     .is_some_and(|first| link.contains(first))
     };
-    let links =
-        opening(node).filter(|&link| link.name() == "a" && view.own_hints(link).has(Hints::LINK));
+    let links = opening(node)
+        .filter(|&link| link.name() == "a" && link.attribute("href").is_some_and(is_link));
     links.take(3).any(|link| is_face(link) && view.is_other_page(link))
 }

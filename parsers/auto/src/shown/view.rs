@@ -55,7 +55,9 @@ pub(crate) struct View<'a> {
     /// For each node, once asked for: its own hints, and those of its whole zone.
     own: Vec<Cell<Option<Hints>>>,
     zones: Vec<Cell<Option<Hints>>>,
-    classes: Classes,
+    classes: Classes<'a>,
+    /// Any node of the page, through which another's id gives a handle that lives as long.
+    body: Option<Node<'a>>,
     /// Whether a link as written leads to another page.
     leads_elsewhere: Box<dyn Fn(&str) -> bool + 'a>,
 }
@@ -77,9 +79,11 @@ impl<'a> View<'a> {
             sections: Vec::new(),
             own: vec![Cell::new(None); nodes],
             zones: vec![Cell::new(None); nodes],
-            classes: Classes::default(),
+            classes: Classes::for_nodes(nodes),
+            body,
             leads_elsewhere: Box::new(|href| {
-                page.resolve(href).is_some_and(|url| !survey.address.is_here(&url))
+                survey.address.is_plainly_elsewhere(href)
+                    || page.resolve(href).is_some_and(|url| !survey.address.is_here(&url))
             }),
         };
         view.title = view.find_title(expected);
@@ -203,7 +207,7 @@ impl<'a> View<'a> {
     /// The title's text and place.
     pub(crate) fn title_text(&self) -> Option<(String, Span)> {
         let line = &self.lines[self.title?];
-        Some((line.text.clone(), line.span()))
+        Some((line.text.to_string(), line.span()))
     }
 
     pub(crate) fn has_name(&self) -> bool {
@@ -237,7 +241,10 @@ impl<'a> View<'a> {
 
     pub(crate) fn own_hints(&self, node: Node<'_>) -> Hints {
         let slot = &self.own[node.id().index()];
-        let hints = slot.get().unwrap_or_else(|| Hints::of(node, &self.classes));
+        let hints = slot.get().unwrap_or_else(|| {
+            let node = self.body.map(|body| body.document().node(node.id()));
+            node.map(|node| Hints::of(node, &self.classes)).unwrap_or_default()
+        });
         slot.set(Some(hints));
         hints
     }
@@ -282,7 +289,9 @@ impl<'a> View<'a> {
 
     pub(crate) fn is_other_page(&self, link: Node<'_>) -> bool {
         let is_picture = |href: &str| {
-            [".jpg", ".jpeg", ".png", ".webp", ".JPG"].iter().any(|ending| href.contains(ending))
+            let endings = ["jpg", "jpeg", "png", "webp", "JPG"];
+            memchr::memchr_iter(b'.', href.as_bytes())
+                .any(|dot| endings.iter().any(|ending| href[dot + 1..].starts_with(ending)))
         };
         link.attr("href").is_some_and(|href| !is_picture(&href) && (self.leads_elsewhere)(&href))
     }

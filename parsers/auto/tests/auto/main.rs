@@ -7,6 +7,7 @@ mod limits;
 mod markup;
 mod outcomes;
 mod platforms;
+mod themes;
 mod trips;
 mod visible;
 

@@ -31,6 +31,25 @@ pub(crate) fn find(bytes: &[u8], at: usize, wanted: impl Fn(Lanes) -> Lanes) -> 
     }
 }
 
+/// As [`find`], but it looks no further than it must to pass `end`. It gives `end` or more if the
+/// range has no such byte.
+#[inline(always)]
+pub(crate) fn find_before(
+    bytes: &[u8],
+    mut at: usize,
+    end: usize,
+    wanted: impl Fn(Lanes) -> Lanes,
+) -> usize {
+    while at < end {
+        match chunk(bytes, at).map(|chunk| wanted(Lanes::from_array(*chunk)).to_bitmask()) {
+            Some(0) => at += 16,
+            Some(flags) => return at + flags.trailing_zeros() as usize,
+            None => return find_in_tail(bytes, at, wanted),
+        }
+    }
+    at
+}
+
 #[inline(always)]
 fn find_far(bytes: &[u8], mut at: usize, wanted: impl Fn(Lanes) -> Lanes) -> usize {
     while let Some(block) = chunk::<32>(bytes, at) {

@@ -32,3 +32,41 @@ fn text_from_elsewhere() {
     assert_eq!(unescape("Tom &amp; Jerry&#39;s ?a=1&copy=2"), "Tom & Jerry's ?a=1&copy=2");
     assert_eq!(collapse_whitespace("\u{A0} a \r\n b\t"), "a b");
 }
+
+#[test]
+fn a_run_is_the_same_whether_or_not_it_is_read_in_place() {
+    let pieces = [
+        " ",
+        "  ",
+        "\n",
+        "\r\n",
+        "\t",
+        "\x0c",
+        "a",
+        "sixteen-letters!",
+        "£",
+        "€",
+        "あ",
+        "\u{a0}",
+        "\u{2009}",
+        "\u{3000}",
+        "&amp;",
+        "&nbsp;",
+        "<br>",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let page: String =
+            (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let document = Document::parse(&page);
+        for node in document.root().descendants().filter(|node| !node.is_element()) {
+            let (run, plain) = (node.run(), pricetrail_html::Run::of(&node.raw_text()));
+            assert_eq!(
+                (&run.text, run.space_before),
+                (&plain.text, plain.space_before),
+                "{page:?}"
+            );
+            assert!(run.text.is_empty() || run.space_after == plain.space_after, "{page:?}");
+        }
+    }
+}

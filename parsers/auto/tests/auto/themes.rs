@@ -1,0 +1,38 @@
+//! Whole product boxes in many shops' styles, from the files in `themes/`.
+//!
+//! Each case opens with `<!-- case: NAME = PRICE REGULAR_PRICE SKU AVAILABILITY -->`.
+
+use crate::{read, table};
+
+/// A header and footer with amounts and numbers of their own, and no class to give them away.
+fn framed(html: &str) -> String {
+    format!(
+        r#"<title>Wool cap | Nord</title><div id="top"><p>Free shipping over €50</p>
+        <a href="/cart">2 items - €12.00</a><ul><li><a href="/">Home</a><li><a href="/hats">Hats</a></ul>
+        </div><div id="page">{html}</div>
+        <div id="bottom"><p>Gift cards from €10</p><p>Company no. 0441220</p></div>"#
+    )
+}
+
+#[track_caller]
+fn check(file: &str) {
+    let mistake = |case: &str| {
+        let (heading, html) = case.split_once(" -->").unwrap();
+        let (name, expected) = heading.split_once(" = ").unwrap();
+        let found = table(&read(&framed(html)), "price regular_price sku availability");
+        (found != expected).then(|| format!("{name}: {found}, not {expected}"))
+    };
+    let cases: Vec<_> = file.split("<!-- case: ").skip(1).collect();
+    let mistakes: Vec<_> = cases.iter().copied().filter_map(mistake).collect();
+    assert!(!cases.is_empty() && mistakes.is_empty(), "{mistakes:#?}");
+}
+
+#[test]
+fn default_themes_of_shop_software() {
+    check(include_str!("themes/platforms.html"));
+}
+
+#[test]
+fn hand_made_shops() {
+    check(include_str!("themes/custom.html"));
+}
