@@ -1,6 +1,8 @@
 //! Reading the TOML files that people write.
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use pricetrail_model::UsageError;
@@ -10,22 +12,24 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Reads a text file that a person wrote. Errors name it as `shown`.
 pub fn read_text(path: &Path, shown: impl Display) -> Result<String, UsageError> {
-    if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| UsageError::new(format!("cannot read {shown}: {error}")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(UsageError::new(format!("{shown} is over the limit of 16 MiB")));
     }
-    std::fs::read_to_string(path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::InvalidData => {
-            UsageError::new(format!("{shown} is not UTF-8 text: save it as UTF-8"))
-        }
-        _ => UsageError::new(format!("cannot read {shown}: {error}")),
-    })
+    String::from_utf8(bytes)
+        .map_err(|_| UsageError::new(format!("{shown} is not UTF-8 text: save it as UTF-8")))
 }
 
 /// Parses TOML. A mistake is shown with its line, and an unknown key with the nearest known one.
 pub fn parse_toml<T: DeserializeOwned>(text: &str, shown: impl Display) -> Result<T, UsageError> {
     toml::from_str(text).map_err(|error| {
-        let message = suggest(error.message())
-            .unwrap_or_else(|| error.message().replace("missing field", "missing key"));
+        let message = suggest(error.message()).unwrap_or_else(|| {
+            (error.message().replace("missing field", "missing key"))
+                .replace("expected a sequence", "expected a list in [square brackets]")
+        });
         UsageError::in_file(shown, text, error.span().filter(|span| span.end > 0), &message)
     })
 }

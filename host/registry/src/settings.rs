@@ -8,6 +8,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+use crate::values::{body_size, factor, share};
 use crate::{AlertSettings, BigQueryName, Country, Delay, GoogleName, HttpUrl, Value};
 
 /// What holds for the whole workspace.
@@ -102,6 +103,7 @@ pub struct FetchSettings {
     /// The longest wait before a retry. A longer `Retry-After` ends the tries.
     pub max_retry_delay: Delay,
     /// The largest body, before and after decompression.
+    #[serde(deserialize_with = "body_size")]
     pub max_body: ByteSize,
     /// The most redirects for one request.
     pub max_redirects: u32,
@@ -161,14 +163,19 @@ impl Caps {
 #[serde(default, deny_unknown_fields)]
 pub struct Guard {
     /// The largest fall in the number of offers, as a share of the usual number.
+    #[serde(deserialize_with = "share")]
     pub max_row_drop: f64,
     /// The largest rise in the number of offers per page, as a multiple of the usual number.
+    #[serde(deserialize_with = "factor")]
     pub max_row_growth: f64,
     /// The largest fall in the share of offers that have a field.
+    #[serde(deserialize_with = "share")]
     pub max_fill_drop: f64,
     /// The largest rise in the share of pages that the parser fails on.
+    #[serde(deserialize_with = "share")]
     pub max_failure_rise: f64,
     /// The largest factor by which an offer's price moves, either way, without counting as shifted.
+    #[serde(deserialize_with = "factor")]
     pub max_price_factor: f64,
 }
 
@@ -226,8 +233,10 @@ pub struct MatchingSettings {
     /// The embedding model: a name on Hugging Face, a folder, or `none`.
     pub model: String,
     /// The least score to accept. The guard raises it where precision falls short.
+    #[serde(deserialize_with = "share")]
     pub threshold: f64,
     /// The least share of accepted matches that must be right, in each country.
+    #[serde(deserialize_with = "share")]
     pub precision: f64,
     /// The URL of a PostgreSQL database with pgvector, to hold the vector index.
     pub postgres: Option<Value>,

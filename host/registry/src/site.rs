@@ -11,6 +11,7 @@ use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
+use crate::values::such_that;
 use crate::{Caps, Country, Currency, Day, Delay, Guard, HttpUrl, Locale, Patterns, Value};
 
 /// One competitor in one country.
@@ -20,7 +21,7 @@ use crate::{Caps, Country, Currency, Day, Delay, Guard, HttpUrl, Locale, Pattern
 #[serde(deny_unknown_fields)]
 pub struct Site {
     /// Sitemaps or pages to start from. There is at least one.
-    #[serde(deserialize_with = "at_least_one")]
+    #[serde(deserialize_with = "starts")]
     pub start: Vec<Start>,
     /// Origins that are approved besides those of `start`.
     #[serde(default)]
@@ -170,13 +171,10 @@ fn weekly() -> Cadence {
     Cadence::Weekly
 }
 
-fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Start>, D::Error> {
-    let start = Vec::deserialize(deserializer)?;
-    if start.is_empty() {
-        Err(D::Error::custom("`start` needs a sitemap or a page"))
-    } else {
-        Ok(start)
-    }
+/// Every manifest repeats the row, so a long list belongs in a file of its own.
+fn starts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Start>, D::Error> {
+    let what = "1 to 10,000 sitemaps or pages; one of them can be a longer list of URLs";
+    such_that(deserializer, what, |starts: &Vec<_>| (1..=10_000).contains(&starts.len()))
 }
 
 fn names_only<S: serde::Serializer>(

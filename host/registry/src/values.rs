@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use jiff::civil::Date;
 use jiff::{Span, SpanRelativeTo};
 use pricetrail_model::{Request, UsageError};
@@ -105,10 +106,42 @@ checked!(
     /// A length of time such as `500ms`, `2s`, `1.5s` or `6h`.
     Delay(Duration),
     |text| {
-        let parse = || text.to_lowercase().parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok();
-        if text == "0" { Ok(Duration::ZERO) } else { parse().ok_or("a time with its unit, such as \"2s\" or \"500ms\"") }
+        let parse = || {
+            let span: Span = if text == "0" { Span::new() } else { text.to_lowercase().parse().ok()? };
+            span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+        };
+        match parse().ok_or("a time with its unit, such as \"2s\" or \"500ms\"")? {
+            time if time > LONGEST_DELAY => Err("a time of at most 366 days"),
+            time => Ok(time),
+        }
     }
 );
+
+const LONGEST_DELAY: Duration = Duration::from_hours(366 * 24);
+
+/// A value that must pass `test`, as `what` says.
+pub(crate) fn such_that<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+    what: &str,
+    test: impl Fn(&T) -> bool,
+) -> Result<T, D::Error> {
+    let value = T::deserialize(deserializer)?;
+    if test(&value) { Ok(value) } else { Err(D::Error::custom(format!("expected {what}"))) }
+}
+
+/// A percentage in its place would switch a check off without a word.
+pub(crate) fn share<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    such_that(deserializer, "a share from 0 to 1: write 40% as 0.4", |n| (0.0..=1.0).contains(n))
+}
+
+pub(crate) fn factor<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    such_that(deserializer, "a factor of 1 or more", |n| *n >= 1.0)
+}
+
+/// A parser must have room for the page in its memory.
+pub(crate) fn body_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
+    such_that(deserializer, "at most \"256 MiB\"", |size| *size <= ByteSize::mib(256))
+}
 
 fn made_of(text: &str, punctuation: &str) -> Option<String> {
     let allowed = |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c);
@@ -207,7 +240,15 @@ impl Patterns {
 
 impl<'de> Deserialize<'de> for Patterns {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let compile = |pattern: &String| Regex::new(pattern).map_err(D::Error::custom);
+        let compile = |pattern: &String| {
+            // It would match nothing, and in `exclude` nobody would notice.
+            let start = pattern.trim_start_matches('^');
+            if ["http://", "https://", "https?://"].iter().any(|url| start.starts_with(url)) {
+                let advice = "is tried on the path alone: leave out the scheme and the host";
+                return Err(D::Error::custom(format!("{pattern:?} {advice}")));
+            }
+            Regex::new(pattern).map_err(D::Error::custom)
+        };
         Vec::<String>::deserialize(deserializer)?
             .iter()
             .map(compile)

@@ -40,8 +40,14 @@ impl Workspace {
                 folder.display()
             ))
         })?;
-        let settings =
+        let settings: Settings =
             parse_toml(&read_text(&root.join(SETTINGS_FILE), SETTINGS_FILE)?, SETTINGS_FILE)?;
+        if root.join(&settings.storage.archive).starts_with(root.join(&settings.storage.work)) {
+            return Err(UsageError::new(format!(
+                "{SETTINGS_FILE}: the archive lies in the work store, which is disposable. Give \
+                 each a folder or prefix of its own"
+            )));
+        }
         Ok(Self { root: root.to_owned(), settings, registry: OnceLock::new() })
     }
 
@@ -83,14 +89,16 @@ impl Workspace {
     /// Every row.
     pub fn registry(&self) -> &Selection {
         self.registry.get_or_init(|| {
-            let mut paths: Vec<PathBuf> = std::fs::read_dir(self.root.join("sites"))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect();
-            paths.sort();
             let mut all = Selection::default();
+            let listed = std::fs::read_dir(self.root.join("sites"))
+                .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+            let mut paths: Vec<PathBuf> = listed.unwrap_or_else(|error| {
+                if error.kind() != std::io::ErrorKind::NotFound {
+                    all.mistakes.push(UsageError::new(format!("cannot read sites/: {error}")));
+                }
+                Vec::new()
+            });
+            paths.sort();
             for path in paths
                 .iter()
                 .filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")))
@@ -122,14 +130,11 @@ impl Workspace {
     pub fn select(&self, names: &[SiteId], shard: Shard) -> Result<Selection, UsageError> {
         let mut selection = match names {
             [] => self.registry().clone(),
-            names => Selection {
-                sites: names.iter().map(|id| Ok((id.clone(), self.site(id)?))).collect::<Result<
-                    _,
-                    UsageError,
-                >>(
-                )?,
-                mistakes: Vec::new(),
-            },
+            names => {
+                let row = |id: &SiteId| self.site(id).map(|site| (id.clone(), site));
+                let sites = names.iter().map(row).collect::<Result<_, _>>()?;
+                Selection { sites, mistakes: Vec::new() }
+            }
         };
         selection.sites.retain(|_, site| shard.owns(&host_of(&site.first_origin())));
         Ok(selection)

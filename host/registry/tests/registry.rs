@@ -109,6 +109,43 @@ fn a_mistake_shows_its_line_and_the_nearest_key() {
 }
 
 #[test]
+fn a_value_that_would_silently_do_nothing_is_a_mistake() {
+    for (row, advice) in [
+        (format!("{ROW}[guard]\nmax_row_drop = 40"), "write 40% as 0.4"),
+        (format!("{ROW}[guard]\nmax_price_factor = nan"), "a factor of 1 or more"),
+        (ROW.replace("print=1", "https://www.example.com/members"), "the path alone"),
+        (ROW.replace("1.5s", "400 days"), "at most 366 days"),
+        (
+            ROW.replace("start = [", &format!("start = [{}", "'http://a/',".repeat(10_000))),
+            "10,000",
+        ),
+    ] {
+        assert!(mistake(&row).contains(advice), "{}", mistake(&row));
+    }
+}
+
+#[test]
+fn settings_that_would_lose_pages_are_refused() {
+    let (folder, _) = workspace(None, ROW);
+    for (settings, advice) in [
+        ("storage.work = './data/'", "lies in the work store"),
+        ("storage = { archive = 'gs://prices/a', work = 'gs://prices' }", "lies in the work store"),
+        ("fetch.max_body = '2 GiB'", "at most \"256 MiB\""),
+    ] {
+        fs::write(folder.path().join("pricetrail.toml"), settings).unwrap();
+        assert!(Workspace::find(folder.path()).unwrap_err().to_string().contains(advice));
+    }
+}
+
+#[test]
+fn a_registry_that_cannot_be_listed_is_not_an_empty_one() {
+    let (folder, workspace) = workspace(None, ROW);
+    fs::remove_dir_all(folder.path().join("sites")).unwrap();
+    fs::write(folder.path().join("sites"), "").unwrap();
+    assert!(workspace.registry().mistakes[0].to_string().contains("cannot read sites/"));
+}
+
+#[test]
 fn every_key_has_exactly_one_shard() {
     for key in (0..200).map(|n| format!("host{n}:443")) {
         assert_eq!(
