@@ -6,17 +6,22 @@
 //! is loaded is asked of the table's rows, since BigQuery forgets old jobs.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use pricetrail_warehouse::{Scope, Table};
 use serde_json::json;
 
 use crate::backlog::{Batch, Listed};
-use crate::dataset::{Dataset, Submitted};
+use crate::dataset::{Dataset, Failure, Submitted};
 use crate::schema::{Target, fields};
 
 /// How many of its own jobs in a row a load sees fail before it gives up.
 const TRIES: u32 = 2;
+/// The same, where the cause may pass.
+const PATIENT_TRIES: u32 = 6;
+/// A table takes five changes in this time. A job past that is accepted, and then fails.
+const RATE_WINDOW: Duration = Duration::from_secs(10);
 
 /// What a table lacked, and now has.
 #[derive(Default)]
@@ -43,14 +48,17 @@ pub(crate) async fn append(dataset: &Dataset, target: &Target, batches: &[Batch]
         tracing::info!(table, batches = plan.len(), job = id, "loading");
         let submitted = dataset.submit(&id, configuration(dataset, target, &plan)).await?;
         attempt += 1;
-        if let Some(why) = dataset.failure(&id).await? {
+        if let Some(Failure { message, may_pass }) = dataset.failure(&id).await? {
             // A failed job changes nothing, so the plan stands.
             failures += u32::from(submitted == Submitted::New);
             ensure!(
-                failures < TRIES,
-                "job {id} failed: {why}. It loaded nothing, so it is safe to load again. If a batch \
-                 is missing or damaged, `pricetrail audit` names it"
+                failures < if may_pass { PATIENT_TRIES } else { TRIES },
+                "job {id} failed: {message}. It loaded nothing, so it is safe to load again. If a \
+                 batch is missing or damaged, `pricetrail audit` names it"
             );
+            if may_pass && submitted == Submitted::New {
+                tokio::time::sleep(RATE_WINDOW).await;
+            }
             continue;
         }
         let before = std::mem::replace(&mut rows, count(dataset, table).await?);

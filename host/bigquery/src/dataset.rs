@@ -11,6 +11,7 @@ use gcp_bigquery_client::auth::Authenticator;
 use gcp_bigquery_client::client_builder::ClientBuilder;
 use gcp_bigquery_client::error::BQError;
 use gcp_bigquery_client::model::dataset::Dataset as DatasetResource;
+use gcp_bigquery_client::model::error_proto::ErrorProto;
 use gcp_bigquery_client::model::get_query_results_parameters::GetQueryResultsParameters;
 use gcp_bigquery_client::model::job::Job;
 use gcp_bigquery_client::model::query_request::QueryRequest;
@@ -18,13 +19,20 @@ use gcp_bigquery_client::model::table::Table;
 use gcp_bigquery_client::model::table_row::TableRow;
 use google_cloud_auth::credentials::{self, AccessTokenCredentials};
 use pricetrail_registry::BigQuerySettings;
-use pricetrail_remote::{Fault, install_tls, retry};
+use pricetrail_remote::{Fault, GOOGLE_SIGN_IN, install_tls, retry};
 use serde_json::{Value, json};
 
 const NOT_FOUND: u16 = 404;
 const EXISTS: u16 = 409;
-const SIGN_IN: &str = "no Google credentials; outside Google Cloud, run \
-                       `gcloud auth application-default login`";
+/// The reasons of failures that pass, though their status may be 403 or 400.
+const PASSING: [&str; 6] = [
+    "backendError",
+    "internalError",
+    "jobBackendError",
+    "jobInternalError",
+    "jobRateLimitExceeded",
+    "rateLimitExceeded",
+];
 
 pub(crate) struct Dataset {
     client: Client,
@@ -37,6 +45,22 @@ pub(crate) enum Submitted {
     New,
     /// By another loader, an earlier one, or a try of this call whose reply was lost.
     Earlier,
+}
+
+/// Why a job failed.
+pub(crate) struct Failure {
+    pub(crate) message: String,
+    /// Whether the same job may succeed after a pause.
+    pub(crate) may_pass: bool,
+}
+
+impl From<ErrorProto> for Failure {
+    fn from(error: ErrorProto) -> Self {
+        Self {
+            may_pass: error.reason.is_some_and(|reason| PASSING.contains(&reason.as_str())),
+            message: error.message.unwrap_or_default(),
+        }
+    }
 }
 
 impl Dataset {
@@ -54,7 +78,7 @@ impl Dataset {
             None => Token(Some(
                 credentials::Builder::default()
                     .build_access_token_credentials()
-                    .context(SIGN_IN)?,
+                    .context(GOOGLE_SIGN_IN)?,
             )),
         };
         let client = builder.build_from_authenticator(Arc::new(token)).await?;
@@ -152,7 +176,7 @@ impl Dataset {
     }
 
     /// Waits for a job to end, and gives the reason if it failed.
-    pub(crate) async fn failure(&self, id: &str) -> Result<Option<String>> {
+    pub(crate) async fn failure(&self, id: &str) -> Result<Option<Failure>> {
         let BigQuerySettings { project, location, .. } = &self.settings;
         let mut pause = Duration::from_millis(200);
         loop {
@@ -160,7 +184,7 @@ impl Dataset {
             if let Some(status) =
                 job.status.filter(|status| status.state.as_deref() == Some("DONE"))
             {
-                return Ok(status.error_result.map(|error| error.message.unwrap_or_default()));
+                return Ok(status.error_result.map(Failure::from));
             }
             tokio::time::sleep(pause).await;
             pause = Duration::from_secs(5).min(pause * 2);
@@ -202,23 +226,17 @@ fn fault(error: BQError) -> Fault {
         BQError::ResponseError { error: reply } => {
             let (code, reasons) = (reply.error.code, reply.error.errors);
             let error = anyhow!("BigQuery answered {code}: {}", reply.error.message);
-            // These pass, though their status is 403 or 400.
-            let passing = [
-                "rateLimitExceeded",
-                "jobRateLimitExceeded",
-                "jobBackendError",
-                "jobInternalError",
-            ];
+
             let mut reasons = reasons.iter().filter_map(|detail| detail.get("reason"));
-            if reasons.any(|reason| passing.contains(&reason.as_str())) {
+            if reasons.any(|reason| PASSING.contains(&reason.as_str())) {
                 return Fault::Transient(error);
             }
             Fault::of_status(u16::try_from(code).ok(), error)
         }
         BQError::RequestError(error) => Fault::Transient(error.into()),
         BQError::InvalidApplicationDefaultCredentialsAuthenticator(error) => match error.kind() {
-            io::ErrorKind::Interrupted => Fault::Transient(anyhow!(error).context(SIGN_IN)),
-            _ => Fault::Lasting(anyhow!(error).context(SIGN_IN)),
+            io::ErrorKind::Interrupted => Fault::Transient(anyhow!(error).context(GOOGLE_SIGN_IN)),
+            _ => Fault::Lasting(anyhow!(error).context(GOOGLE_SIGN_IN)),
         },
         other => Fault::Lasting(other.into()),
     }

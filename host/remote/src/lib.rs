@@ -20,6 +20,10 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_PATIENCE: Duration = Duration::from_secs(480);
 
+/// What to tell a person when Google's libraries find no account.
+pub const GOOGLE_SIGN_IN: &str =
+    "no Google credentials; outside Google Cloud, run `gcloud auth application-default login`";
+
 /// Chooses the process's cryptography for TLS. Calling it again does nothing.
 ///
 /// Google's two client libraries each enable another of rustls's providers, and with both linked

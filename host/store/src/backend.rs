@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 use bytes::Bytes;
+use pricetrail_model::UsageError;
 
 use crate::bucket::Bucket;
 use crate::folder::Folder;
@@ -39,6 +40,11 @@ pub(crate) async fn open(
     base: &Path,
 ) -> Result<Arc<dyn Backend>> {
     match location.split_once("://") {
+        // Either would make a folder of that very name in the workspace.
+        None if location.starts_with('~') || location.find(":/").is_some_and(|at| at > 1) => {
+            let advice = "write a folder's whole path, or a bucket as gs://bucket/prefix";
+            Err(UsageError::new(format!("{location} is no store: {advice}")).into())
+        }
         None => Ok(Arc::new(Folder::new(base.join(location)))),
         Some((scheme, path)) => Ok(Arc::new(Bucket::open(scheme, path, environment).await?)),
     }

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
 use crate::backend::Backend;
+use crate::disk::{FolderSyncs, make_folder, parent, read_if_cached};
 use crate::{Created, Lease};
 
 /// Objects are written here and then moved into place, so that none is ever seen half written.
@@ -24,11 +25,12 @@ pub(crate) struct Folder(Arc<Root>);
 struct Root {
     path: PathBuf,
     swept: Once,
+    syncs: FolderSyncs,
 }
 
 impl Folder {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self(Arc::new(Root { path, swept: Once::new() }))
+        Self(Arc::new(Root { path, swept: Once::new(), syncs: FolderSyncs::default() }))
     }
 
     async fn at<T: Send + 'static>(
@@ -67,6 +69,9 @@ impl Backend for Folder {
     }
 
     async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        if let Some(bytes) = read_if_cached(&self.0.path.join(key)) {
+            return Ok(Some(bytes.into()));
+        }
         self.at(key, |_, path| Ok(if_found(fs::read(path))?.map(Bytes::from))).await
     }
 
@@ -76,8 +81,7 @@ impl Backend for Folder {
             let mut keys = Vec::new();
             for entry in WalkDir::new(path).min_depth(1).follow_links(true) {
                 let Some(entry) = if_found(entry.map_err(io::Error::from))? else { continue };
-                // Finder leaves `.DS_Store` in every folder that someone looks at.
-                if entry.file_type().is_file() && entry.file_name() != ".DS_Store" {
+                if entry.file_type().is_file() && !is_litter(&entry.file_name().to_string_lossy()) {
                     keys.push(root.key_of(entry.path()));
                 }
             }
@@ -110,7 +114,7 @@ impl Backend for Folder {
                 Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Created::Exists,
                 Err(refused) => return Err(refused.error),
             };
-            sync_folder(parent(path))?;
+            root.syncs.sync(parent(path))?;
             Ok(created)
         })
         .await
@@ -138,8 +142,9 @@ impl Backend for Folder {
     }
 }
 
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// What Finder and Explorer leave in the folders that someone looks at or copies.
+fn is_litter(name: &str) -> bool {
+    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || name.starts_with("._")
 }
 
 fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -147,20 +152,6 @@ fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
-}
-
-/// Like `create_dir_all`, but each new folder survives a power cut.
-fn make_folder(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
-        return Ok(());
-    }
-    make_folder(parent(path))?;
-    fs::create_dir_all(path)?;
-    sync_folder(parent(path))
-}
-
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
 }
 
 /// Removes what killed processes left in the staging folder. Failing to is harmless.

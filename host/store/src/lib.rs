@@ -18,6 +18,7 @@
 
 mod backend;
 mod bucket;
+mod disk;
 mod folder;
 mod lease;
 

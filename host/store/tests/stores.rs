@@ -196,7 +196,14 @@ async fn a_refusal_is_not_taken_for_absence(bucket: Bucket) {
     for error in errors.map(|error| format!("{error:#}")) {
         assert!(error.contains(&bucket.location) && error.contains("refused by"), "{error}");
     }
-    assert_eq!(proxy.calls().len(), 3, "a refusal is not tried again");
+    // The fourth asks whether the key is taken.
+    assert_eq!(proxy.calls().len(), 4, "a refusal is not tried again");
+
+    Place::direct(&bucket).await.archive.create("taken", "1".into()).await.unwrap();
+    let locked = |call: &Call| if call.body.is_empty() { Fate::Served } else { Fate::Refused(403) };
+    let (Place { archive, .. }, _proxy) = Place::behind(&bucket, locked).await;
+    assert_eq!(archive.create("taken", "2".into()).await.unwrap(), Created::Exists);
+    assert!(archive.create("free", "2".into()).await.is_err());
 }
 
 async fn a_missing_bucket_is_an_error(mut bucket: Bucket) {
@@ -241,9 +248,17 @@ async fn a_lease_survives_lost_replies(bucket: Bucket) {
 
 #[tokio::test]
 async fn a_mistyped_location_is_a_usage_error() {
-    for location in
-        ["ftp://a", "gs://", "gs:///a", "gs://a/../b", "gs://a//b", "s3://a b", "az://a"]
-    {
+    for location in [
+        "ftp://a",
+        "gs://",
+        "gs:///a",
+        "gs://a/../b",
+        "gs://a//b",
+        "s3://a b",
+        "az://a",
+        "gs:/a",
+        "~/a",
+    ] {
         let opened = ArchiveStore::open_in(&Environment::new(), location, ".".as_ref()).await;
         let error = opened.err().unwrap();
         assert!(error.is::<UsageError>() && error.to_string().contains(location), "{error}");

@@ -8,7 +8,7 @@ use google_cloud_gax::retry_policy::NeverRetry;
 use google_cloud_storage::client::Storage;
 use google_cloud_storage::read_resume_policy::NeverResume;
 use pricetrail_model::UsageError;
-use pricetrail_remote::Fault;
+use pricetrail_remote::{Fault, GOOGLE_SIGN_IN};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use url::Url;
@@ -39,7 +39,9 @@ impl CloudStorage {
                 let scheme = if host.contains("://") { "" } else { "http://" };
                 (format!("{scheme}{host}"), anonymous::Builder::new().build())
             }
-            None => (GOOGLE.into(), credentials::Builder::default().build().context(SIGN_IN)?),
+            None => {
+                (GOOGLE.into(), credentials::Builder::default().build().context(GOOGLE_SIGN_IN)?)
+            }
         };
         let objects = Url::parse(&format!("{endpoint}/storage/v1/b/{bucket}/o"))
             .map_err(|_| UsageError::new(format!("{EMULATOR} is not a host and port")))?;
@@ -62,15 +64,12 @@ impl CloudStorage {
             Ok(CacheableResource::New { data, .. }) => Ok(request.headers(data)),
             Ok(CacheableResource::NotModified) => Ok(request),
             Err(error) if error.is_transient() => {
-                Err(Fault::Transient(anyhow!(error).context(SIGN_IN)))
+                Err(Fault::Transient(anyhow!(error).context(GOOGLE_SIGN_IN)))
             }
-            Err(error) => Err(Fault::Lasting(anyhow!(error).context(SIGN_IN))),
+            Err(error) => Err(Fault::Lasting(anyhow!(error).context(GOOGLE_SIGN_IN))),
         }
     }
 }
-
-const SIGN_IN: &str = "no Google credentials; outside Google Cloud, run \
-                       `gcloud auth application-default login`";
 
 #[async_trait]
 impl Service for CloudStorage {
@@ -181,8 +180,8 @@ fn fault(error: google_cloud_gax::error::Error) -> Fault {
         (Some(status), Some(body)) => refusal(status, body),
         _ if !error.is_authentication() => Fault::of_status(error.http_status_code(), error),
         _ if error.is_transient_and_before_rpc() => {
-            Fault::Transient(anyhow!(error).context(SIGN_IN))
+            Fault::Transient(anyhow!(error).context(GOOGLE_SIGN_IN))
         }
-        _ => Fault::Lasting(anyhow!(error).context(SIGN_IN)),
+        _ => Fault::Lasting(anyhow!(error).context(GOOGLE_SIGN_IN)),
     }
 }

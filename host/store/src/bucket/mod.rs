@@ -153,7 +153,18 @@ impl Backend for Bucket {
     }
 
     async fn create(&self, key: &str, bytes: Bytes) -> Result<Created> {
-        let written = self.write(key, bytes, Condition::Absent).await?;
+        let name = self.name(key);
+        let written = retry(|| async {
+            match self.service.write(&name, bytes.clone(), &Condition::Absent).await {
+                // A service may refuse for a lock, or for want of the right to overwrite, before it
+                // looks at the condition.
+                Err(Fault::Lasting(_)) if matches!(self.service.read(&name).await, Ok(Some(_))) => {
+                    Ok(None)
+                }
+                other => other,
+            }
+        })
+        .await?;
         Ok(if written.is_some() { Created::New } else { Created::Exists })
     }
 

@@ -138,6 +138,10 @@ fn fault(error: Error) -> Fault {
     let status =
         message.split_once("status code: ").and_then(|(_, rest)| rest.get(..3)?.parse().ok());
     match error {
+        // S3 answers 400 to an upload that stalls.
+        Error::Generic { .. } if message.contains("<Code>RequestTimeout</Code>") => {
+            Fault::Transient(anyhow::Error::msg(message))
+        }
         Error::Generic { .. } => Fault::of_status(status, anyhow::Error::msg(message)),
         _ => Fault::Lasting(anyhow::Error::msg(message)),
     }
