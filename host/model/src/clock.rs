@@ -34,10 +34,14 @@ impl Clock {
 
     /// The current time.
     pub fn now(&self) -> Timestamp {
-        let now = match &self.0 {
+        whole_seconds(match &self.0 {
             Some(time) => *time.lock().unwrap_or_else(PoisonError::into_inner),
             None => Timestamp::now(),
-        };
-        Timestamp::from_second(now.as_second()).unwrap_or(now)
+        })
     }
+}
+
+/// `time` without its fraction of a second, as every stored time is.
+pub fn whole_seconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }

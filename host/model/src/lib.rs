@@ -48,7 +48,7 @@ mod request;
 pub use amount::Amount;
 pub use cache::cache_folder;
 pub use capture::{Capture, CaptureRecord, Headers, Lineage, Market, Page, Response};
-pub use clock::Clock;
+pub use clock::{Clock, whole_seconds};
 pub use digest::{Digest, FieldHasher};
 pub use error::UsageError;
 pub use ids::{CaptureId, Head, ObservationId, OfferId, RunId, SiteId};

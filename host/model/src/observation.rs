@@ -3,6 +3,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::page_path::same_page;
 use crate::{
     CaptureId, CaptureRecord, ObservationId, Offer, OfferId, Outcome, Period, Reading, SiteId,
     Version, page_path,
@@ -67,7 +68,7 @@ impl Observation {
         let page = &record.page;
         let url = offer.url.get_or_insert_with(|| page.url().clone());
         let own_page = outcome == Outcome::Offers
-            && [page.url(), &page.final_url].iter().any(|own| own.path() == url.path());
+            && [page.url(), &page.final_url].iter().any(|own| same_page(own, url));
         let page_path = offer.key.clone().unwrap_or_else(|| page_path(url, &record.site_origin));
         let offer_id =
             OfferId::new(record.site(), offer.departure_date, &page_path, offer.variant.as_deref());
@@ -141,6 +142,17 @@ mod tests {
             vec![offer("S", "9")],
         );
         assert_eq!((&api[0].offer_id, api[0].own_page), (&direct[0].offer_id, true));
+    }
+
+    #[test]
+    fn a_page_that_only_its_query_names_is_not_the_page_of_other_products() {
+        let at = |query| Offer {
+            url: format!("https://example.com/p.php{query}").parse().ok(),
+            ..offer("S", "9")
+        };
+        let offers = ["?id=7&size=S", "", "?id=8"].map(at).into();
+        let rows = observe("https://example.com/p.php?id=7", None, offers);
+        assert_eq!(rows.iter().map(|row| row.own_page).collect::<Vec<_>>(), [true, true, false]);
     }
 
     #[test]

@@ -49,13 +49,23 @@ pub fn without_tracking(mut url: Url) -> Url {
 }
 
 /// The path and identifying query of `url`, after its host if that is not the site's own.
+///
+/// The scheme does not count, since markup often still says `http` of a page that has moved on.
 pub fn page_path(url: &Url, site_origin: &Url) -> String {
-    let start = if url.origin() == site_origin.origin() {
-        Position::BeforePath
-    } else {
-        Position::BeforeHost
-    };
+    let is_own = (url.host(), url.port()) == (site_origin.host(), site_origin.port());
+    let start = if is_own { Position::BeforePath } else { Position::BeforeHost };
     without_tracking(url.clone())[start..].to_owned()
+}
+
+/// Whether two URLs have one path, and no parameter that they disagree on: `/p?id=7` is the page of
+/// `/p?id=7&size=M`, and not of `/p?id=8`.
+pub(crate) fn same_page(one: &Url, other: &Url) -> bool {
+    let agrees = |(name, value)| {
+        let mut values = other.query_pairs().filter(|(other, _)| *other == name).peekable();
+        values.peek().is_none() || values.any(|(_, other)| other == value)
+    };
+    one.path() == other.path()
+        && one.query_pairs().filter(|(name, _)| !is_tracking(name)).all(agrees)
 }
 
 #[cfg(test)]
@@ -69,6 +79,7 @@ mod tests {
             ("https://example.com/a?utm_source=x&UTM_Medium=y#top", "/a"),
             ("https://example.com/product.php?id=7&gclid=1", "/product.php?id=7"),
             ("https://example.com/a?q=a+b%2Fc&flag", "/a?q=a+b%2Fc&flag"),
+            ("http://example.com/a", "/a"),
             ("https://shop.example.com:8443/a", "shop.example.com:8443/a"),
         ] {
             assert_eq!(page_path(&url.parse().unwrap(), &origin), path);
