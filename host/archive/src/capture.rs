@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use flate2::bufread::GzDecoder;
 use flate2::{Compression, GzBuilder};
-use pricetrail_model::{Capture, CaptureId, CaptureRecord, Digest, Period, SiteId};
+use pricetrail_model::{Capture, CaptureId, CaptureRecord, Digest, Period, Release, SiteId};
 
 use crate::{Archive, CaptureEntry, Damaged, from_versioned_json, keys};
 
@@ -49,7 +49,26 @@ pub fn encode_capture(capture: &Capture, deflated: Option<&[u8]>) -> Result<Byte
 
 /// The record alone, which costs no decompression.
 pub fn decode_record(object: &[u8]) -> Result<CaptureRecord> {
-    record_of(&GzDecoder::new(object))
+    let json = record_json(object).context("it has no capture record")?;
+    from_versioned_json(json, CaptureRecord::FORMAT, |record: &CaptureRecord| record.format)
+        .context("its record is unreadable")
+}
+
+/// The release that the record names, at a fraction of the cost of the whole record.
+pub fn decode_release(object: &[u8]) -> Option<Release> {
+    #[derive(serde::Deserialize)]
+    struct Record {
+        release: Release,
+    }
+
+    serde_json::from_slice(record_json(object)?).ok().map(|record: Record| record.release)
+}
+
+/// Our subfield, which is the first in the header's extra field.
+fn record_json(object: &[u8]) -> Option<&[u8]> {
+    let subfield = object.get(FIXED_HEADER..)?.strip_prefix(&SUBFIELD)?;
+    let (length, rest) = subfield.split_first_chunk()?;
+    rest.get(..u16::from_le_bytes(*length).into())
 }
 
 /// The record and the body, which is checked against the record.
@@ -66,26 +85,14 @@ fn inflate(object: &[u8]) -> Result<Capture> {
     /// Above any `max_body`, and it keeps a forged object from filling the memory.
     const MAX_BODY: u64 = 1 << 30;
 
-    let mut decoder = GzDecoder::new(object);
-    let record = record_of(&decoder)?;
+    let record = decode_record(object)?;
     let stated_size = object.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
     let mut body = Vec::with_capacity(stated_size.min(object.len() * 64) + 1);
-    decoder
-        .by_ref()
+    GzDecoder::new(object)
         .take(MAX_BODY)
         .read_to_end(&mut body)
         .context("its body does not decompress")?;
     Ok(Capture { record, body: body.into() })
-}
-
-fn record_of(decoder: &GzDecoder<&[u8]>) -> Result<CaptureRecord> {
-    let extra = decoder.header().context("it is not gzip")?.extra().unwrap_or_default();
-    let json = extra
-        .strip_prefix(&SUBFIELD)
-        .and_then(|rest| rest.get(2..))
-        .context("it has no capture record")?;
-    from_versioned_json(json, CaptureRecord::FORMAT, |record: &CaptureRecord| record.format)
-        .context("its record is unreadable")
 }
 
 /// What `gunzip --name` calls the body: `2027-01-04T061500Z.html`.
@@ -176,7 +183,7 @@ impl Archive {
 
 #[cfg(test)]
 mod tests {
-    use pricetrail_model::{Market, Page, Release, Version};
+    use pricetrail_model::{Market, Page, Version};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -221,6 +228,7 @@ mod tests {
             let capture = capture(body, context);
             let object = encode_capture(&capture, precompressed.then(|| &sent[10..])).unwrap();
             let read = decode_capture(&object).unwrap();
+            prop_assert_eq!(decode_release(&object), Some(capture.record.release));
             prop_assert_eq!((read.record, read.body), (capture.record, capture.body));
             let decoder = GzDecoder::new(&object[..]);
             prop_assert_eq!(decoder.header().unwrap().filename().unwrap(), b"2027-01-04T061500Z.html");

@@ -1,22 +1,17 @@
 //! Reading and extending a site's chain of manifests.
 
-use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use futures::{StreamExt, TryStreamExt, stream};
-use pricetrail_model::{Cadence, DateRange, Digest, Head, Period, SiteId};
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use pricetrail_model::{Digest, Head, SiteId};
 use pricetrail_store::Created;
 
-use crate::{
-    Archive, CONCURRENT_READS, Damaged, Event, Manifest, PeriodView, from_versioned_json, keys,
-};
+use crate::{Archive, AttachmentKind, Damaged, Manifest, from_versioned_json, keys};
 
 /// The hint to the head is renewed this often, and a listing finds the few manifests after it.
 const HINT_EVERY: u64 = 32;
-/// A range this short is looked up day by day, so that its cost does not grow with history.
-const SHORT_RANGE_DAYS: i32 = 7;
 
 /// A manifest with the digest of its stored bytes.
 #[derive(Clone, Debug)]
@@ -48,23 +43,17 @@ impl Deref for StoredManifest {
     }
 }
 
-/// Announces a manifest before it is written. A writer that lost or died leaves one in vain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Marker {
-    /// The manifest's sequence number.
-    pub sequence: u64,
-    /// Its digest.
-    pub sha256: Digest,
-}
-
 impl Archive {
     /// One manifest, if it exists.
     pub async fn manifest(&self, site: &SiteId, sequence: u64) -> Result<Option<StoredManifest>> {
         let key = keys::manifest(site, sequence);
         let Some(bytes) = self.store.get(&key).await? else { return Ok(None) };
-        let stored =
-            StoredManifest::decode(&bytes).with_context(|| format!("{key} is unreadable"))?;
-        ensure!(stored.key() == key, "{key} is out of place: it says that it is {}", stored.key());
+        let stored = StoredManifest::decode(&bytes)
+            .with_context(|| Damaged(format!("{key} is unreadable")))?;
+        ensure!(
+            stored.key() == key,
+            Damaged(format!("{key} is out of place: it says that it is {}", stored.key()))
+        );
         Ok(Some(stored))
     }
 
@@ -92,21 +81,27 @@ impl Archive {
     }
 
     /// The commit: creates the manifest, or gives `None` if another writer took its place.
-    pub async fn append(&self, manifest: Manifest) -> Result<Option<StoredManifest>> {
+    ///
+    /// What it names as `attached` is stored after its marker, so that an audit can tell what a
+    /// writer that died has left from what was slipped in.
+    pub async fn append(
+        &self,
+        manifest: Manifest,
+        attached: &[(AttachmentKind, Bytes)],
+    ) -> Result<Option<StoredManifest>> {
         let mut bytes = serde_json::to_vec(&manifest)?;
         bytes.push(b'\n');
         let (key, sha256) = (manifest.key(), Digest::of(&bytes));
         let Manifest { site, period, sequence, .. } = &manifest;
-        for event in &manifest.events {
-            if let Event::Blocked(block) = event {
-                self.store
-                    .create(&format!("{}{site}", keys::blocks(&block.host)), Default::default())
-                    .await?;
-            }
+        let marker = keys::marker(site, *period, *sequence, sha256);
+        let empty: Vec<_> = manifest.block_keys().chain([marker]).collect();
+        for key in empty {
+            self.store.create(&key, Bytes::new()).await?;
         }
-        self.store
-            .create(&keys::marker(site, *period, *sequence, sha256), Default::default())
-            .await?;
+        for (kind, bytes) in attached {
+            let key = keys::attachment(site, *period, *kind, Digest::of(bytes));
+            self.store.create(&key, bytes.clone()).await?;
+        }
         if self.store.create(&key, bytes.into()).await? == Created::Exists
             && Digest::of(self.get_required(&key).await?) != sha256
         {
@@ -118,92 +113,6 @@ impl Archive {
             tracing::warn!("{error:#}");
         }
         Ok(Some(StoredManifest { manifest: Arc::new(manifest), sha256 }))
-    }
-
-    /// The periods in `range` that may have manifests, oldest first.
-    pub async fn periods(&self, site: &SiteId, range: DateRange) -> Result<Vec<Period>> {
-        let mut periods = BTreeSet::new();
-        match (range.from, range.to) {
-            (Some(from), Some(to)) if (to - from).get_days() < SHORT_RANGE_DAYS => {
-                for day in from.series(jiff::Span::new().days(1)).take_while(|day| *day <= to) {
-                    periods.extend(
-                        [Cadence::Daily, Cadence::Weekly]
-                            .map(|cadence| Period::of_day(day, cadence)),
-                    );
-                }
-            }
-            _ => {
-                let names = self.store.folders(&format!("{}{site}/", keys::INDEX)).await?;
-                periods.extend(
-                    names
-                        .iter()
-                        .filter_map(|name| name.parse().ok())
-                        .filter(|period| range.overlaps(*period)),
-                );
-            }
-        }
-        Ok(periods.into_iter().collect())
-    }
-
-    /// The markers of one period, in order.
-    pub async fn markers(&self, site: &SiteId, period: Period) -> Result<Vec<Marker>> {
-        let folder = keys::markers(site, period);
-        let parse = |key: &String| {
-            let (sequence, sha256) = key.strip_prefix(&folder)?.split_once('.')?;
-            Some(Marker { sequence: sequence.parse().ok()?, sha256: sha256.parse().ok()? })
-        };
-        Ok(self.store.list(&folder).await?.iter().filter_map(parse).collect())
-    }
-
-    /// All that the manifests say of one period. It reads no manifest of another.
-    pub async fn period(&self, site: &SiteId, period: Period) -> Result<PeriodView> {
-        let markers = self.markers(site, period).await?;
-        let sequences: BTreeSet<u64> = markers.iter().map(|marker| marker.sequence).collect();
-        let found: Vec<_> =
-            stream::iter(sequences)
-                .map(|sequence| async move {
-                    anyhow::Ok((sequence, self.manifest(site, sequence).await?))
-                })
-                .buffered(CONCURRENT_READS)
-                .try_collect()
-                .await?;
-
-        let mut view = PeriodView::new(site.clone(), period);
-        for (sequence, manifest) in found {
-            let key = keys::manifest(site, sequence);
-            // It may have been committed since it was looked for.
-            let manifest = match manifest {
-                None if sequence > self.head_sequence(site).await? => continue,
-                None => self.manifest(site, sequence).await?,
-                some => some,
-            };
-            match manifest {
-                None => {
-                    bail!(Damaged(format!(
-                        "{key} is missing from the archive; `pricetrail audit` shows the damage"
-                    )))
-                }
-                Some(other) if other.period != period => {}
-                Some(manifest)
-                    if markers.contains(&Marker { sequence, sha256: manifest.sha256 }) =>
-                {
-                    view.push(manifest)
-                }
-                // Another writer's marker for this place came after the listing.
-                Some(manifest)
-                    if self
-                        .markers(site, period)
-                        .await?
-                        .contains(&Marker { sequence, sha256: manifest.sha256 }) =>
-                {
-                    view.push(manifest);
-                }
-                Some(_) => bail!(Damaged(format!(
-                    "{key} was changed; `pricetrail audit` shows the damage"
-                ))),
-            }
-        }
-        Ok(view)
     }
 }
 

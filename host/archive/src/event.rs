@@ -131,7 +131,8 @@ pub enum Verdict {
 /// A way in which a run differs from the site's recent good ones.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
-    /// Which check tripped: `row_count`, `fill_rate`, `failure_rate`, `price_level` or `currency`.
+    /// Which check tripped: `row_count`, `fill_rate`, `failure_rate`, `price_level` or `currency`;
+    /// or `archive`, if damage kept the run from being judged.
     pub check: String,
     /// What it saw.
     pub message: String,

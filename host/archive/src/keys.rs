@@ -16,6 +16,8 @@ pub const RELEASES: &str = "releases/";
 pub const MODULES: &str = "modules/";
 /// All selectors files.
 pub const SELECTORS: &str = "selectors/";
+/// All attachments.
+pub const ATTACHMENTS: &str = "attachments/";
 /// All batches.
 pub const ROWS: &str = "rows/";
 /// All batches of the tables that belong to no site.
@@ -66,6 +68,11 @@ pub fn blocks(host: &str) -> String {
     format!("blocks/{}/", host.replace([':', '[', ']'], "_"))
 }
 
+/// The empty object that says that a site has met a block on a host and port.
+pub fn block(host: &str, site: &SiteId) -> String {
+    format!("{}{site}", blocks(host))
+}
+
 /// The folder of one site's release log.
 pub fn release_log(site: &SiteId) -> String {
     format!("{RELEASES}{site}/")
@@ -107,6 +114,11 @@ pub fn batch(table: &str, site: &SiteId, period: Period, sequence: u64) -> Strin
     format!("{}{sequence:010}.parquet", batches(table, site, period))
 }
 
+/// The folder of one period's attachments.
+pub fn attachments(site: &SiteId, period: Period) -> String {
+    format!("{ATTACHMENTS}site={site}/period={period}/")
+}
+
 /// A set of URLs, a robots.txt, or the evidence of a block.
 pub fn attachment(site: &SiteId, period: Period, kind: AttachmentKind, sha256: Digest) -> String {
     let ending = match kind {
@@ -114,7 +126,7 @@ pub fn attachment(site: &SiteId, period: Period, kind: AttachmentKind, sha256: D
         AttachmentKind::Robots => "robots.txt",
         AttachmentKind::Block => "block.bin",
     };
-    format!("attachments/site={site}/period={period}/{sha256}.{ending}")
+    format!("{}{sha256}.{ending}", attachments(site, period))
 }
 
 /// The number in the key of a manifest or log entry that stands directly in `folder`.

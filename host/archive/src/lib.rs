@@ -7,6 +7,7 @@
 mod capture;
 mod chain;
 mod event;
+mod index;
 pub mod keys;
 mod manifest;
 mod releases;
@@ -18,12 +19,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
-use pricetrail_model::{Digest, Period, SiteId};
+use pricetrail_model::{Digest, SiteId};
 use pricetrail_store::{ArchiveStore, WorkStore};
 
-pub use crate::capture::{decode_capture, decode_record, encode_capture};
-pub use crate::chain::{Marker, StoredManifest};
+pub use crate::capture::{decode_capture, decode_record, decode_release, encode_capture};
+pub use crate::chain::StoredManifest;
 pub use crate::event::{Block, Ending, Event, Finding, RunKind, RunReport, Signature, Verdict};
+pub use crate::index::Marker;
 pub use crate::manifest::{
     Attachment, AttachmentKind, BatchEntry, CaptureEntry, Manifest, OpenRun, PeriodStats,
     ReadingEntry, State, UrlSetEntry,
@@ -112,19 +114,6 @@ impl Archive {
             .get(key)
             .await?
             .ok_or_else(|| Damaged(format!("{key} is missing from the archive")))?)
-    }
-
-    /// Stores something that a manifest of `period` is about to name.
-    pub async fn attach(
-        &self,
-        site: &SiteId,
-        period: Period,
-        kind: AttachmentKind,
-        bytes: Bytes,
-    ) -> Result<Digest> {
-        let sha256 = Digest::of(&bytes);
-        self.store.create(&keys::attachment(site, period, kind, sha256), bytes).await?;
-        Ok(sha256)
     }
 }
 

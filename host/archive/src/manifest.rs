@@ -84,6 +84,14 @@ impl Manifest {
         now.duration_since(stored_at).as_hours() >= 24 * i64::from(self.retention_days)
     }
 
+    /// The key of the object that leads to this site from each host whose block it records.
+    pub fn block_keys(&self) -> impl Iterator<Item = String> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Blocked(block) => Some(keys::block(&block.host, &self.site)),
+            _ => None,
+        })
+    }
+
     /// The key and digest of each attachment, the set of URLs included.
     pub fn attached(&self) -> impl Iterator<Item = (String, Digest)> {
         let urls = self.urls.iter().map(|urls| (AttachmentKind::Urls, urls.sha256));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future};
 use pricetrail_archive::{Belief, Event, ReleaseLog, RunKind, RunReport, Signature};
-use pricetrail_ledger::{Draft, Ledger, Role, Services};
+use pricetrail_ledger::{Draft, Fill, Ledger, Role, Services};
 use pricetrail_model::{Period, Reading, Release, ReleaseChoice, SiteId, Version};
 use pricetrail_replay::{Picked, Selection};
 use pricetrail_warehouse::Parsed;
@@ -78,13 +78,7 @@ impl<'a> Correction<'a> {
         with: ReleaseChoice,
         withdraw: bool,
     ) -> Result<Self> {
-        let mut releases = BTreeMap::new();
-        for site in services.sites(&selection.scope).await? {
-            let log = services.archive.release_log(&site).await?;
-            if log.latest().is_some() || !selection.scope.sites.is_empty() {
-                releases.insert(site, (log.resolve(with)?, log));
-            }
-        }
+        let releases = selection.releases(services, with).await?;
         let job = Job { services, selection, releases, withdraw };
         let (mut diff, mut tally) = (Diff::default(), Tally::default());
         let (mut repaired, mut waiting) = (HashSet::new(), BTreeMap::<_, u64>::new());
@@ -135,7 +129,7 @@ impl Job<'_> {
     fn fates(&self) -> BoxStream<'_, Result<Fate>> {
         let services = self.services;
         let decide = move |picked: Picked| async move {
-            let fate = picked.unless_expired(services, self.fate(&picked).await).await?;
+            let fate = picked.unless_lost(services, self.fate(&picked).await).await?;
             services.progress.advance(1);
             Ok(fate.flatten())
         };
@@ -193,7 +187,7 @@ struct Writer<'a> {
     finished: Event,
     ledger: Option<(SiteId, Ledger)>,
     readings: Vec<Parsed>,
-    offers: usize,
+    fill: Fill,
     committed: u64,
 }
 
@@ -202,24 +196,30 @@ impl<'a> Writer<'a> {
         let report =
             RunReport::unguarded(RunKind::Correction, services.clock.now(), Some(signature));
         let finished = Event::Finished(report);
-        Self { services, finished, ledger: None, readings: Vec::new(), offers: 0, committed: 0 }
+        Self {
+            services,
+            finished,
+            ledger: None,
+            readings: Vec::new(),
+            fill: Fill::default(),
+            committed: 0,
+        }
     }
 
     async fn push(&mut self, parsed: Parsed) -> Result<()> {
-        if self.readings.len() == Draft::MAX_READINGS
-            || self.offers + parsed.reading.offers.len() > Draft::MAX_OFFERS
+        if self.fill.is_full()
             || self.readings.last().is_some_and(|last| period_of(last) != period_of(&parsed))
         {
             self.flush().await?;
         }
-        self.offers += parsed.reading.offers.len();
+        self.fill.add(&parsed.reading);
         self.readings.push(parsed);
         Ok(())
     }
 
     async fn flush(&mut self) -> Result<()> {
         let mut readings = std::mem::take(&mut self.readings);
-        self.offers = 0;
+        self.fill = Fill::default();
         let Some((site, period)) = readings.first().map(period_of) else { return Ok(()) };
         let ledger = match self.ledger.take().filter(|(open, _)| *open == site) {
             Some((_, ledger)) => ledger,

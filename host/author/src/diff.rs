@@ -84,7 +84,7 @@ impl Diff {
             };
             let result = services.reader.with_capture(&picked.entry, both).await;
             services.progress.advance(1);
-            Ok((is_held(&picked), picked.unless_expired(services, result).await?))
+            Ok((is_held(&picked), picked.unless_lost(services, result).await?))
         };
         let mut pages =
             std::pin::pin!(captures.map_ok(read).try_buffered(services.reader.window()));

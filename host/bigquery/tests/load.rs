@@ -84,7 +84,7 @@ impl Cloud {
             });
             batches.push((manifest.batch_key(table.name), bytes.into()));
         }
-        self.archive.append(manifest).await.unwrap().unwrap();
+        self.archive.append(manifest, &[]).await.unwrap().unwrap();
         batches
     }
 

@@ -5,6 +5,7 @@
 //! caller's rules for origins, rates, proxies and blocks hold for a page's scripts too, and the
 //! page never sees a secret. Whatever cannot be handed over, such as a WebSocket, cannot connect.
 
+mod pipe;
 mod process;
 mod render;
 mod request;
@@ -16,7 +17,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, Semaphore};
 use url::Url;
 
-use crate::process::Process;
+use crate::pipe::Pipe;
 pub use crate::process::find_on_path;
 pub use crate::request::{PageRequest, PageResponse, Resource};
 use crate::tab::Tab;
@@ -26,7 +27,7 @@ const MAX_TABS: usize = 8;
 /// One Chromium, started when it is first needed and again if it dies. It ends when this is dropped.
 pub struct Browser {
     executable: Option<PathBuf>,
-    process: Mutex<Option<Process>>,
+    pipe: Mutex<Option<Pipe>>,
     tabs: Semaphore,
 }
 
@@ -54,8 +55,10 @@ pub struct Job {
 pub struct Rendered {
     /// The document, serialised.
     pub html: String,
-    /// False if time ran out before `wait_for` matched, or before the page's requests ended.
-    pub is_ready: bool,
+    /// False if time ran out before `wait_for` matched.
+    pub matches: bool,
+    /// False if time ran out before the page's requests ended.
+    pub is_settled: bool,
 }
 
 /// Why there is no document.
@@ -75,19 +78,23 @@ pub enum BrowserError {
 impl Browser {
     /// Without an `executable`, Chromium or Chrome is looked for on `PATH`.
     pub fn new(executable: Option<PathBuf>) -> Self {
-        Self { executable, process: Mutex::default(), tabs: Semaphore::new(MAX_TABS) }
+        Self { executable, pipe: Mutex::default(), tabs: Semaphore::new(MAX_TABS) }
     }
 
-    /// Starts Chromium unless it is running, and gives the address of its DevTools.
-    pub async fn start(&self) -> Result<String, BrowserError> {
-        let mut slot = self.process.lock().await;
-        let process = match slot.take().and_then(Process::if_alive) {
-            Some(process) => process,
-            None => Process::start(self.executable.as_deref())
+    /// Starts Chromium unless it is running.
+    pub async fn start(&self) -> Result<(), BrowserError> {
+        self.pipe().await.map(drop)
+    }
+
+    async fn pipe(&self) -> Result<Pipe, BrowserError> {
+        let mut slot = self.pipe.lock().await;
+        let pipe = match slot.take().filter(Pipe::is_open) {
+            Some(pipe) => pipe,
+            None => process::start(self.executable.as_deref())
                 .await
                 .map_err(|error| BrowserError::Setup(format!("{error:#}")))?,
         };
-        Ok(slot.insert(process).address.clone())
+        Ok(slot.insert(pipe).clone())
     }
 
     /// Renders a page in a profile of its own, which no other page shares.
@@ -103,7 +110,7 @@ impl Browser {
         F: Future<Output = Result<Option<PageResponse>, E>>,
     {
         let _place = self.tabs.acquire().await;
-        let tab = Tab::open(&self.start().await?, job).await?;
+        let tab = Tab::open(&self.pipe().await?, job).await?;
         render::render(tab, job, fetch).await
     }
 }

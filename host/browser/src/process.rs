@@ -5,9 +5,12 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, ChildStderr, Command};
+use tokio::process::{ChildStderr, Command};
+
+use crate::pipe::Pipe;
 
 const NAMES: [&str; 5] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
@@ -15,7 +18,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 const FLAGS: [&str; 21] = [
     "--headless",
-    "--remote-debugging-port=0",
+    "--remote-debugging-pipe",
     // No name resolves, and no address either, so Chromium cannot connect to anything.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -39,38 +42,37 @@ const FLAGS: [&str; 21] = [
     "--window-size=1366,900",
 ];
 
-pub(crate) struct Process {
-    /// The WebSocket URL of its DevTools.
-    pub(crate) address: String,
-    child: Child,
-    _profile: TempDir,
+/// Starts Chromium, which runs for as long as its pipe is open.
+pub(crate) async fn start(executable: Option<&Path>) -> Result<Pipe> {
+    let executable = find(executable)?;
+    launch(&executable).await.with_context(|| format!("cannot start {}", executable.display()))
 }
 
-impl Process {
-    pub(crate) async fn start(executable: Option<&Path>) -> Result<Self> {
-        let executable = find(executable)?;
-        let profile = TempDir::with_prefix("pricetrail-chromium-")
-            .context("cannot make a folder for Chromium's profile")?;
-        let cannot_start = || format!("cannot start {}", executable.display());
-        let mut child = command(&executable, profile.path())?
-            .args(FLAGS)
-            .arg(format!("--user-data-dir={}", profile.path().display()))
-            .arg("about:blank")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()
-            .with_context(cannot_start)?;
-        let log = child.stderr.take().context("it has no stderr")?;
-        let address = tokio::time::timeout(START_TIMEOUT, address_in(log)).await;
-        let address = address.context("it took more than a minute").flatten();
-        Ok(Self { address: address.with_context(cannot_start)?, child, _profile: profile })
-    }
-
-    pub(crate) fn if_alive(mut self) -> Option<Self> {
-        matches!(self.child.try_wait(), Ok(None)).then_some(self)
-    }
+async fn launch(executable: &Path) -> Result<Pipe> {
+    let mut profile = TempDir::with_prefix("pricetrail-chromium-")
+        .context("cannot make a folder for its profile")?;
+    let mut child = command(executable, profile.path())?
+        .args(FLAGS)
+        .arg("about:blank")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    profile.disable_cleanup(true);
+    let (Some(to), Some(from), Some(log)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        bail!("it has no pipes")
+    };
+    let (pipe, last_words) = (Pipe::new(to, from), tokio::spawn(last_line(log)));
+    let ready = async {
+        if pipe.channel().call(None, GetVersionParams::default()).await.is_err() {
+            bail!("it exited, and its last words were {:?}", last_words.await?);
+        }
+        Ok(())
+    };
+    tokio::time::timeout(START_TIMEOUT, ready).await.context("it took more than a minute")??;
+    Ok(pipe)
 }
 
 /// The Chromium or Chrome that is used if no other is named.
@@ -93,11 +95,15 @@ fn find(setting: Option<&Path>) -> Result<PathBuf> {
 fn command(executable: &Path, profile: &Path) -> Result<Command> {
     use std::os::unix::fs::MetadataExt;
 
-    // Chromium quits when its DevTools pipe, descriptor 3, closes. Holding the other end makes
-    // sure that it does not outlive this process even after `kill -9`.
+    // DevTools reads descriptor 3 and writes 4, and Chromium quits when they close. The shell then
+    // removes the profile, twice since a child may still be writing. In a process group of its own,
+    // it does so however this process ends, `kill -9` included.
+    const SCRIPT: &str = r#"profile=$1; shift
+        "$0" --user-data-dir="$profile" "$@" 3<&0 4>&1 </dev/null >/dev/null
+        exec >/dev/null 2>&1; rm -rf "$profile"; sleep 1; rm -rf "$profile""#;
+
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", r#"exec "$0" "$@" 3<&0 4>/dev/null </dev/null"#]);
-    command.arg(executable).arg("--remote-debugging-pipe");
+    command.process_group(0).args(["-c", SCRIPT]).args([executable, profile]);
     // This process made the profile, so it has the same owner. Root cannot have the sandbox.
     if profile.metadata()?.uid() == 0 {
         command.arg("--no-sandbox");
@@ -106,21 +112,15 @@ fn command(executable: &Path, profile: &Path) -> Result<Command> {
 }
 
 #[cfg(not(unix))]
-fn command(executable: &Path, _profile: &Path) -> Result<Command> {
-    Ok(Command::new(executable))
+fn command(_executable: &Path, _profile: &Path) -> Result<Command> {
+    bail!("`render = \"browser\"` needs Linux or macOS")
 }
 
-async fn address_in(log: ChildStderr) -> Result<String> {
-    let mut lines = BufReader::new(log).lines();
-    let mut last = String::new();
-    while let Some(line) = lines.next_line().await? {
-        if let Some(address) = line.strip_prefix("DevTools listening on ") {
-            // Chromium would stall on a full pipe.
-            let mut rest = lines.into_inner();
-            tokio::spawn(async move { tokio::io::copy(&mut rest, &mut tokio::io::sink()).await });
-            return Ok(address.trim().to_owned());
-        }
+/// Reads the log to its end, since Chromium would stall on a full pipe.
+async fn last_line(log: ChildStderr) -> String {
+    let (mut lines, mut last) = (BufReader::new(log).split(b'\n'), Vec::new());
+    while let Ok(Some(line)) = lines.next_segment().await {
         last = line;
     }
-    bail!("it exited, and its last words were {last:?}")
+    String::from_utf8_lossy(&last).into_owned()
 }

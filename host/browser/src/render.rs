@@ -12,8 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::{Instant, MissedTickBehavior};
 
+use crate::pipe::result_of;
 use crate::request::{Paused, answer};
-use crate::tab::{Tab, result_of};
+use crate::tab::Tab;
 use crate::{BrowserError, Job, PageRequest, PageResponse, Rendered, Resource};
 
 const MAX_REQUESTS: usize = 500;
@@ -51,7 +52,7 @@ struct Rendering<'a> {
 }
 
 pub(crate) async fn render<E, F>(
-    mut tab: Tab,
+    tab: Tab,
     job: &Job,
     fetch: impl Fn(PageRequest) -> F,
 ) -> Result<Result<Rendered, E>, BrowserError>
@@ -89,7 +90,7 @@ where
             Some((id, result)) = pending.next() => match result {
                 Ok(response) => {
                     page.last_activity = Instant::now();
-                    answer(&mut page.tab, id, response)?;
+                    answer(&page.tab, id, response)?;
                 }
                 Err(error) => return Ok(Err(error)),
             },
@@ -108,7 +109,7 @@ impl Rendering<'_> {
             "Fetch.requestPaused" => {
                 let paused = Paused::deserialize(event.params).map_err(anyhow::Error::from)?;
                 let Some(request) = paused.wanted(&self.tab.frame) else {
-                    answer(&mut self.tab, paused.request_id.clone(), paused.stand_in())?;
+                    answer(&self.tab, paused.request_id.clone(), paused.stand_in())?;
                     return Ok(None);
                 };
                 self.requests += 1;
@@ -194,9 +195,9 @@ impl Rendering<'_> {
                 return Err(too_large());
             }
             Some(Sight::Taken { matches, html }) => {
-                let is_ready = matches && self.is_settled();
-                if is_ready || self.spent > self.job.timeout {
-                    return Ok(Some(Rendered { html, is_ready }));
+                let is_settled = self.is_settled();
+                if (matches && is_settled) || self.spent > self.job.timeout {
+                    return Ok(Some(Rendered { html, matches, is_settled }));
                 }
                 self.matched_at.take_if(|_| !matches);
             }

@@ -116,7 +116,7 @@ impl Paused {
 }
 
 /// Lets a paused request go on with this answer, or fails it.
-pub(crate) fn answer(tab: &mut Tab, id: RequestId, response: Option<PageResponse>) -> Result<()> {
+pub(crate) fn answer(tab: &Tab, id: RequestId, response: Option<PageResponse>) -> Result<()> {
     let Some(PageResponse { status, headers, body }) = response else {
         return tab.send(FailRequestParams::new(id, ErrorReason::BlockedByClient)).map(drop);
     };

@@ -1,23 +1,20 @@
-//! One page, on a DevTools connection of its own.
-//!
-//! Chromium discards the page and its profile when the connection closes, so a tab needs no
-//! cleaning up however its future ends.
+//! One page, in a profile of its own. Dropping it discards both.
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::{browser, emulation, fetch, network, page, target};
-use chromiumoxide::types::{CallId, CdpJsonEventMessage, Message, Response};
-use chromiumoxide::{Command, Connection};
-use futures::StreamExt;
-use serde_json::Value;
+use chromiumoxide::types::{CallId, Message};
 
 use crate::Job;
+use crate::pipe::{Channel, Pipe};
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) struct Tab {
-    connection: Connection<CdpJsonEventMessage>,
+    channel: Channel,
+    profile: browser::BrowserContextId,
     session: Option<target::SessionId>,
     /// The id of the page's top frame.
     pub(crate) frame: String,
@@ -25,10 +22,12 @@ pub(crate) struct Tab {
 
 impl Tab {
     /// A blank page that will pause each of its requests.
-    pub(crate) async fn open(address: &str, job: &Job) -> Result<Self> {
+    pub(crate) async fn open(pipe: &Pipe, job: &Job) -> Result<Self> {
         let open = async {
-            let connection = Connection::connect(address).await?;
-            let mut tab = Self { connection, session: None, frame: String::new() };
+            let (mut channel, new) =
+                (pipe.channel(), target::CreateBrowserContextParams::default());
+            let profile = channel.call(None, new).await?.browser_context_id;
+            let mut tab = Self { channel, profile, session: None, frame: String::new() };
             tab.attach().await?;
             tab.prepare(job).await?;
             Ok(tab)
@@ -37,23 +36,20 @@ impl Tab {
     }
 
     async fn attach(&mut self) -> Result<()> {
-        let profile = target::CreateBrowserContextParams::builder().dispose_on_detach(true).build();
-        let profile = self.call(profile).await?.browser_context_id;
-
         let mut downloads =
             browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny);
-        downloads.browser_context_id = Some(profile.clone());
+        downloads.browser_context_id = Some(self.profile.clone());
         self.call(downloads).await?;
 
         let mut blank = target::CreateTargetParams::new("about:blank");
-        blank.browser_context_id = Some(profile);
+        blank.browser_context_id = Some(self.profile.clone());
         let page = self.call(blank).await?.target_id;
         self.frame.clone_from(page.inner());
 
         let mut attach = target::AttachToTargetParams::new(page);
         attach.flatten = Some(true);
-        self.session = Some(self.call(attach).await?.session_id);
-        Ok(())
+        let session = self.call(attach).await?.session_id;
+        self.channel.listen(self.session.insert(session))
     }
 
     async fn prepare(&mut self, job: &Job) -> Result<()> {
@@ -71,32 +67,25 @@ impl Tab {
     }
 
     /// Sends a command. Its reply comes through [`next`](Self::next).
-    pub(crate) fn send(&mut self, command: impl Command) -> Result<CallId> {
-        let (method, params) = (command.identifier(), serde_json::to_value(command)?);
-        Ok(self.connection.submit_command(method, self.session.clone(), params)?)
+    pub(crate) fn send(&self, command: impl Command) -> Result<CallId> {
+        self.channel.send(self.session.as_ref(), command)
     }
 
     /// The next reply or event. Dropping the future loses none.
     pub(crate) async fn next(&mut self) -> Result<Message> {
-        Ok(self.connection.next().await.context("it closed the connection")??)
+        self.channel.next().await
     }
 
-    /// Sends a command and skips to its reply, which is safe only while the page is blank.
     async fn call<C: Command>(&mut self, command: C) -> Result<C::Response> {
-        let id = self.send(command)?;
-        loop {
-            if let Message::Response(reply) = self.next().await?
-                && reply.id == id
-            {
-                return Ok(C::response_from_value(result_of(reply)?)?);
-            }
-        }
+        self.channel.call(self.session.as_ref(), command).await
     }
 }
 
-pub(crate) fn result_of(reply: Response) -> Result<Value> {
-    match reply.error {
-        Some(error) => bail!(error.message),
-        None => Ok(reply.result.unwrap_or_default()),
+impl Drop for Tab {
+    fn drop(&mut self) {
+        // This fails only if Chromium is gone, and the profile with it.
+        self.channel
+            .send(None, target::DisposeBrowserContextParams::new(self.profile.clone()))
+            .ok();
     }
 }

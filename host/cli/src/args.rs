@@ -108,20 +108,23 @@ pub(crate) struct SignatureArgs {
 }
 
 /// The name given, or else the user's login name.
-pub(crate) fn signer(by: Option<String>) -> String {
-    let login = || ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
-    by.or_else(login).unwrap_or_else(|| "unknown".into())
+pub(crate) fn signer(by: Option<String>) -> Result<String, UsageError> {
+    by.or_else(|| std::env::var("USER").ok())
+        .or_else(|| whoami::username().ok())
+        .filter(|by| !by.trim().is_empty())
+        .ok_or_else(|| UsageError::new("say who decides with --by NAME: the archive keeps it"))
 }
 
 impl SignatureArgs {
     /// The signature, where a reason may be left out.
-    pub(crate) fn signature(&self) -> Signature {
-        Signature { by: signer(self.by.clone()), reason: self.reason.clone().unwrap_or_default() }
+    pub(crate) fn signature(&self) -> Result<Signature, UsageError> {
+        let reason = self.reason.clone().unwrap_or_default();
+        Ok(Signature { by: signer(self.by.clone())?, reason })
     }
 
     /// The signature, for a decision that must be explained.
     pub(crate) fn with_reason(&self) -> Result<Signature, UsageError> {
-        Some(self.signature())
+        Some(self.signature()?)
             .filter(|signature| !signature.reason.trim().is_empty())
             .ok_or_else(|| UsageError::new("say why with --reason TEXT: the archive keeps it"))
     }

@@ -1,6 +1,7 @@
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
+use pricetrail_ledger::Progress;
 use pricetrail_model::UsageError;
 
 use crate::logging;
@@ -19,6 +20,14 @@ pub(crate) enum Exit {
 impl Exit {
     pub(crate) fn attention_if(needed: bool) -> Self {
         if needed { Self::Attention } else { Self::Done }
+    }
+
+    /// How a command ends that goes on past damaged pages. It says so if there were any.
+    pub(crate) fn after_damage(progress: &Progress) -> Self {
+        if progress.damaged() > 0 {
+            logging::note("Damaged pages were left out: `pricetrail audit` names them all.");
+        }
+        Self::attention_if(progress.damaged() > 0)
     }
 
     /// Shows an error, and says how it ends the command.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
-use pricetrail_archive::{Block, CONCURRENT_READS, Event, Signature};
+use pricetrail_archive::{Block, CONCURRENT_READS, Event, Signature, State};
 use pricetrail_ledger::{Draft, Ledger, Role, Services};
 use pricetrail_model::{Period, SiteId, UsageError, without_tracking};
 use pricetrail_registry::{Site, host_of};
@@ -38,20 +38,36 @@ impl HostBlocks {
     }
 }
 
-pub(crate) fn hosts(site: &Site) -> Vec<String> {
+fn hosts(site: &Site) -> Vec<String> {
     site.all_origins().iter().map(host_of).collect()
+}
+
+/// How each site stands that has ever met a block on `host`.
+async fn once_blocked_on(services: &Services, host: &str) -> Result<Vec<(SiteId, State)>> {
+    let sharing = services.archive.sites_once_blocked_on(host).await?;
+    let lookup = |id: SiteId| async move {
+        let state = services.archive.head(&id).await?.map(|head| head.state.clone());
+        Ok((id, state.unwrap_or_default()))
+    };
+    stream::iter(sharing).map(lookup).buffered(CONCURRENT_READS).try_collect().await
 }
 
 /// The sites on `host` that have recorded its block.
 async fn blocked_on(services: &Services, host: &str) -> Result<Vec<(SiteId, Block)>> {
-    let sharing = services.archive.sites_once_blocked_on(host).await?;
-    let lookup = |id: SiteId| async move {
-        let block = services.archive.head(&id).await?.and_then(|head| head.state.block.clone());
-        anyhow::Ok(block.filter(|block| block.host == host).map(|block| (id, block)))
-    };
-    let found: Vec<_> =
-        stream::iter(sharing).map(lookup).buffered(CONCURRENT_READS).try_collect().await?;
-    Ok(found.into_iter().flatten().collect())
+    let in_force =
+        |(id, state): (SiteId, State)| Some((id, state.block.filter(|block| block.host == host)?));
+    Ok(once_blocked_on(services, host).await?.into_iter().filter_map(in_force).collect())
+}
+
+/// The URLs that were ruled out when a block on one of the site's hosts was lifted. Like the block,
+/// they hold for every site there.
+pub(crate) async fn excluded(services: &Services, site: &Site) -> Result<Vec<Url>> {
+    let mut urls = Vec::new();
+    for host in hosts(site) {
+        let states = once_blocked_on(services, &host).await?;
+        urls.extend(states.into_iter().flat_map(|(_, state)| state.excluded));
+    }
+    Ok(urls)
 }
 
 /// Lifts every block that stops `site`, and gives the sites that had recorded one.

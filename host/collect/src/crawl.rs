@@ -61,6 +61,8 @@ struct Crawl<'a> {
     follow_ups: HashMap<Root, u32>,
     /// Requests that this period has recorded as missed already, with the reasons.
     known_misses: HashSet<(Url, String)>,
+    /// Whether the report has an example of a page that was archived though it was not ready.
+    has_doubted: bool,
     ending: Ending,
 }
 
@@ -103,7 +105,8 @@ impl Turn {
         let services = self.shared.services.clone();
         let (client, requests) = requests.unzip();
         let fetcher = client.zip(release).map(|(client, release)| {
-            Arc::new(Fetcher { services: services.clone(), client: client.clone(), release })
+            let kept = std::mem::take(&mut self.kept);
+            Arc::new(Fetcher { services: services.clone(), client: client.clone(), release, kept })
         });
         let reads = self.shared.stage.reads() || fetcher.is_none();
         let log = self.ledger.releases().clone();
@@ -144,13 +147,14 @@ impl Turn {
             taken,
             follow_ups: HashMap::new(),
             known_misses,
+            has_doubted: false,
             ending: Ending::Done,
         };
         crawl.run(reads).await
     }
 }
 
-fn miss(event: &Event) -> Option<(Url, String)> {
+pub(crate) fn miss(event: &Event) -> Option<(Url, String)> {
     match event {
         Event::FetchFailed { url, reason } | Event::Refused { url, reason } => {
             Some((url.clone(), reason.clone()))
@@ -204,6 +208,11 @@ impl Crawl<'_> {
             match step {
                 Step::Fetched(wanted, root, Ok((fetched, at))) => {
                     let fetcher = self.open().await?;
+                    if let Some(doubt) = fetched.doubt.as_ref().filter(|_| !self.has_doubted) {
+                        self.has_doubted = true;
+                        let note = format!("archived as it stood, for example {doubt}");
+                        self.turn.report.note(SiteStatus::Ok, note);
+                    }
                     let url = wanted.request.url.clone();
                     self.spawn(async move {
                         Ok(Step::Stored(url, root, fetcher.store(wanted, fetched, at).await?))

@@ -1,15 +1,17 @@
 //! Giving the open run its verdict.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use futures::TryStreamExt;
 use pricetrail_archive::{
-    Belief, Damaged, Ending, Event, Finding, PeriodStats, ReadingRef, RunKind, RunReport, Verdict,
+    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, ReadingRef, RunKind,
+    RunReport, Verdict,
 };
 use pricetrail_model::CaptureId;
 
 use crate::SiteStatus;
+use crate::crawl::miss;
 use crate::guard::{EarlierPrices, Tally, findings};
 use crate::site::Turn;
 
@@ -18,19 +20,42 @@ impl Turn {
     pub(crate) async fn finish_unfetched(&mut self) -> Result<()> {
         let block = self.ledger.state().block.clone();
         let view = self.ledger.period(self.period).await?;
-        let given_up = view
-            .manifests()
-            .iter()
-            .flat_map(|manifest| &manifest.events)
-            .filter(|event| matches!(event, Event::FetchFailed { .. } | Event::Refused { .. }));
-        let listed = view.urls().map_or(u64::MAX, |urls| urls.count);
-        let tried_all = (view.captures().count() + given_up.count()) as u64 >= listed;
+        let events = view.manifests().iter().flat_map(|manifest| &manifest.events);
+        let given_up: HashSet<_> = events.filter_map(miss).map(|(url, _)| url).collect();
+        let was_tried = |ListedUrl { request, .. }: &ListedUrl| {
+            view.capture(&CaptureId::live(view.site.clone(), view.period, request)).is_some()
+                || given_up.contains(&request.url)
+        };
+        // A reading names its follow-ups by id and an event by URL, so only their numbers compare.
+        let asked = view.readings(Belief::Newest).flat_map(|reading| &reading.entry.follow_ups);
+        let unanswered: HashSet<_> = asked.filter(|id| view.capture(id).is_none()).collect();
+        let tried_all = match view.urls().filter(|_| unanswered.len() <= given_up.len()) {
+            Some(urls) => {
+                let set = self.shared.services.archive.url_set(&view.site, view.period, urls).await;
+                Damaged::tolerate(set)?.is_ok_and(|set| set.0.iter().all(was_tried))
+            }
+            None => false,
+        };
         let ending = match block {
             _ if tried_all => Ending::Done,
             Some(block) => Ending::Blocked(block.to_string()),
             None => Ending::Interrupted,
         };
         self.finish(ending).await
+    }
+
+    /// Closes an open run that `damage` keeps from being finished, so that later periods can open.
+    pub(crate) async fn abandon(&mut self, damage: String) -> Result<()> {
+        self.report.note(SiteStatus::Incomplete, &damage);
+        let Some(run) = &self.ledger.state().run else { return Ok(()) };
+        let finding = Finding { check: "archive".into(), message: damage, examples: Vec::new() };
+        self.pending.events.push(Event::Finished(RunReport {
+            ending: Ending::Interrupted,
+            verdict: Verdict::Quarantined,
+            findings: vec![finding],
+            ..RunReport::unguarded(RunKind::Collection, run.started_at, None)
+        }));
+        self.commit(false).await
     }
 
     /// Judges the open run, if there is one, and closes it.
@@ -162,8 +187,7 @@ impl Turn {
             }
         }
         let events = view.manifests().iter().flat_map(|manifest| &manifest.events);
-        let captured: std::collections::HashSet<_> =
-            readings.iter().map(|reading| &reading.capture.url).collect();
+        let captured: HashSet<_> = readings.iter().map(|reading| &reading.capture.url).collect();
         let missing = events
             .filter(
                 |event| matches!(event, Event::FetchFailed { url, .. } if !captured.contains(url)),

@@ -8,6 +8,7 @@ mod blocks;
 mod crawl;
 mod guard;
 mod judge;
+mod kept;
 mod notices;
 mod page;
 mod pending;
@@ -65,6 +66,8 @@ struct Shared {
     judging: Semaphore,
     /// Bounds how many sites start at once.
     starting: Arc<Semaphore>,
+    /// The bytes that sites may still keep of what discovery fetched.
+    keeping: Arc<Semaphore>,
     stop: CancellationToken,
 }
 
@@ -82,6 +85,7 @@ pub async fn collect(
         blocks: HostBlocks::default(),
         judging: Semaphore::new(4),
         starting: Arc::new(Semaphore::new(64)),
+        keeping: Arc::new(Semaphore::new(kept::ROOM)),
         services: services.clone(),
         stage,
         stop,

@@ -12,6 +12,8 @@ use pricetrail_model::{
 };
 use pricetrail_warehouse::Parsed;
 
+use crate::kept::Kept;
+
 /// A request whose slot is free.
 pub(crate) struct Wanted {
     pub(crate) id: CaptureId,
@@ -30,11 +32,15 @@ pub(crate) struct Fetcher {
     pub(crate) services: Services,
     pub(crate) client: SiteClient,
     pub(crate) release: Release,
+    pub(crate) kept: Kept,
 }
 
 impl Fetcher {
     /// Fetches, unless the period or the approval ends first.
     pub(crate) async fn fetch(&self, wanted: &Wanted) -> Result<(Fetched, Timestamp), Missed> {
+        if let Some((response, at)) = self.kept.take(&wanted.id) {
+            return Ok((self.client.resume(response).await, at));
+        }
         let period = wanted.id.period;
         let expiry = self
             .client

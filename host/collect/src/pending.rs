@@ -1,8 +1,9 @@
-use std::io::{BufReader, Seek, Write};
+use std::io::{BufRead, BufReader, Seek, Write};
 
 use anyhow::{Context, Result};
-use pricetrail_archive::{Attachment, CaptureEntry, Event, UrlSet, UrlSetEntry};
-use pricetrail_ledger::{Draft, Role};
+use bytes::Bytes;
+use pricetrail_archive::{Attachment, AttachmentKind, CaptureEntry, Event, UrlSet, UrlSetEntry};
+use pricetrail_ledger::{Draft, Fill, Role};
 use pricetrail_model::Period;
 use pricetrail_warehouse::Parsed;
 use tempfile::SpooledTempFile;
@@ -15,19 +16,20 @@ const IN_MEMORY: usize = 32 << 10;
 pub(crate) struct Pending {
     pub(crate) urls: Option<(UrlSetEntry, UrlSet)>,
     pub(crate) attachments: Vec<Attachment>,
+    pub(crate) attached: Vec<(AttachmentKind, Bytes)>,
     pub(crate) captures: Vec<CaptureEntry>,
     pub(crate) events: Vec<Event>,
     readings: Option<SpooledTempFile>,
-    reading_count: usize,
-    offer_count: usize,
+    fill: Fill,
 }
 
 impl Pending {
     pub(crate) fn push_reading(&mut self, parsed: &Parsed) -> Result<()> {
+        let mut line = serde_json::to_vec(parsed)?;
+        line.push(b'\n');
         let spool = self.readings.get_or_insert_with(|| SpooledTempFile::new(IN_MEMORY));
-        spool.write_all(&serde_json::to_vec(parsed)?).context("cannot write a temporary file")?;
-        self.reading_count += 1;
-        self.offer_count += parsed.reading.offers.len();
+        spool.write_all(&line).context("cannot write a temporary file")?;
+        self.fill.add(&parsed.reading);
         Ok(())
     }
 
@@ -36,24 +38,21 @@ impl Pending {
             && self.attachments.is_empty()
             && self.captures.is_empty()
             && self.events.is_empty()
-            && self.reading_count == 0
+            && self.readings.is_none()
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        [self.reading_count, self.captures.len(), self.events.len()]
-            .iter()
-            .any(|count| *count >= Draft::MAX_READINGS)
-            || self.offer_count >= Draft::MAX_OFFERS
+        self.fill.is_full() || self.captures.len().max(self.events.len()) >= Fill::ENTRIES
     }
 
     pub(crate) fn into_draft(self, period: Period, role: Role) -> Result<Draft> {
-        let Self { urls, attachments, mut captures, events, .. } = self;
+        let Self { urls, attachments, attached, mut captures, events, .. } = self;
         let mut readings: Vec<Parsed> = Vec::new();
         if let Some(mut spool) = self.readings {
             spool.rewind()?;
-            readings = serde_json::Deserializer::from_reader(BufReader::new(spool))
-                .into_iter()
-                .collect::<Result<_, _>>()?;
+            for line in BufReader::new(spool).lines() {
+                readings.push(serde_json::from_str(&line?)?);
+            }
         }
         // So that the order of rows does not depend on which answer came first.
         captures.sort_by(|a, b| (&a.url, &a.id).cmp(&(&b.url, &b.id)));
@@ -64,6 +63,6 @@ impl Pending {
                 parsed.record.id.clone(),
             )
         });
-        Ok(Draft { period, role, urls, attachments, captures, readings, events })
+        Ok(Draft { period, role, urls, attachments, attached, captures, readings, events })
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use pricetrail_archive::{Attachment, AttachmentKind, Block, Ending, Event, StoredManifest};
+use pricetrail_archive::{
+    Attachment, AttachmentKind, Block, Damaged, Ending, Event, StoredManifest,
+};
 use pricetrail_http::{FetchError, SiteClient};
 use pricetrail_ledger::{Ledger, Role};
 use pricetrail_model::{Period, Release, ReleaseChoice, SiteId, UsageError};
@@ -12,6 +14,8 @@ use pricetrail_registry::{ApprovedSite, Refusal, Site};
 use pricetrail_store::Lease;
 use tokio_util::sync::CancellationToken;
 
+use crate::blocks::excluded;
+use crate::kept::Kept;
 use crate::pending::Pending;
 use crate::{Shared, SiteReport, SiteStatus, Stage};
 
@@ -27,6 +31,7 @@ pub(crate) struct Turn {
     /// The period being worked on: first the one that a crash left, then the current one.
     pub(crate) period: Period,
     pub(crate) pending: Pending,
+    pub(crate) kept: Kept,
     pub(crate) report: SiteReport,
 }
 
@@ -50,6 +55,7 @@ pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> Sit
                 ledger,
                 period: report.period,
                 pending: Pending::default(),
+                kept: Kept::default(),
                 report: report.clone(),
             };
             let result = turn.take().await;
@@ -114,9 +120,16 @@ impl Turn {
         if let Some(open) = self.ledger.state().period.filter(|_| self.ledger.state().run.is_some())
         {
             self.period = open;
-            self.seal().await?;
-            if open != current {
-                self.read_only().await?;
+            if open == current {
+                self.seal().await?;
+            } else {
+                let finished = async {
+                    self.seal().await?;
+                    self.read_only().await
+                };
+                if let Err(damage) = Damaged::tolerate(finished.await)? {
+                    self.abandon(damage).await?;
+                }
             }
         }
         (self.period, self.report.period) = (current, current);
@@ -157,7 +170,9 @@ impl Turn {
                 return Ok(None);
             }
         };
-        let client = match network.open(&site, self.ledger.state().excluded.clone()).await {
+        let mut excluded = excluded(services, &site).await?;
+        excluded.extend(self.ledger.state().excluded.iter().cloned());
+        let client = match network.open(&site, excluded).await {
             Ok(client) => client,
             Err(error) => {
                 let ending = self.ending(error).await?;
@@ -275,7 +290,7 @@ impl Turn {
         Ok(())
     }
 
-    /// Stores evidence, unless the open run already has the same.
+    /// Adds evidence to the next commit, unless the open run already has the same.
     async fn attach(
         &mut self,
         kind: AttachmentKind,
@@ -302,7 +317,7 @@ impl Turn {
             .chain(&self.pending.attachments)
             .any(|known| *known == attachment)
         {
-            self.shared.services.archive.attach(&self.id, self.period, kind, body).await?;
+            self.pending.attached.push((kind, body));
             self.pending.attachments.push(attachment);
         }
         Ok(())

@@ -6,9 +6,10 @@ use anyhow::Result;
 use pricetrail_archive::{
     AttachmentKind, Damaged, Ending, ListedUrl, PeriodView, UrlSet, UrlSetEntry,
 };
-use pricetrail_discover::{Snapshot, discover};
+use pricetrail_discover::{Reuse, Snapshot, discover};
 use pricetrail_http::{FetchError, SiteClient};
 use pricetrail_model::{CaptureId, Digest, Period, Request};
+use pricetrail_registry::Start;
 
 use crate::site::Turn;
 use crate::workload::overruns;
@@ -86,11 +87,7 @@ impl Turn {
         if known
             .is_none_or(|known| known.sha256 != entry.sha256 || (entry.complete && !known.complete))
         {
-            self.shared
-                .services
-                .archive
-                .attach(&self.id, self.period, AttachmentKind::Urls, bytes)
-                .await?;
+            self.pending.attached.push((AttachmentKind::Urls, bytes));
             self.pending.urls = Some((entry, set.clone()));
         }
         set.0.sort_by_key(|listed| listed.last_collected);
@@ -98,24 +95,29 @@ impl Turn {
     }
 
     async fn snapshot(&self, client: &SiteClient) -> Result<Option<Snapshot>> {
-        let work = &self.shared.services.work;
-        if self.shared.stage != Stage::Discover {
+        let (work, stage) = (&self.shared.services.work, self.shared.stage);
+        let mut reuse = Reuse::default();
+        if stage != Stage::Discover {
             let stored = Snapshot::load(work, &self.id).await?;
+            let current = stored.as_ref().filter(|stored| {
+                (stored.period, stored.rules) == (self.period, self.row.discovery_rules())
+            });
             // Sitemaps are read on every run. Start pages are pages, which count once per period.
-            let only_pages = |snapshot: &Snapshot| {
-                (snapshot.period, snapshot.rules, snapshot.complete)
-                    == (self.period, self.row.discovery_rules(), true)
-                    && self
-                        .row
-                        .start
-                        .iter()
-                        .all(|start| snapshot.requests.iter().any(|request| request == start.0))
-            };
-            if self.shared.stage == Stage::Capture || stored.as_ref().is_some_and(only_pages) {
+            let is_page = |start: &&Start| current.is_some_and(|it| it.requests.contains(&start.0));
+            reuse.known = self.row.start.iter().filter(is_page).map(|it| it.0.clone()).collect();
+            let only_pages = reuse.known.len() == self.row.start.len()
+                && current.is_some_and(|snapshot| snapshot.complete);
+            if stage == Stage::Capture || only_pages {
                 return Ok(stored);
             }
+            let (shared, kept) = (self.shared.clone(), self.kept.clone());
+            let (site, period) = (self.id.clone(), self.period);
+            reuse.keep = Some(Box::new(move |request, response| {
+                let slot = CaptureId::live(site.clone(), period, request);
+                kept.add(&shared.keeping, slot, response, shared.services.clock.now());
+            }));
         }
-        discover(client, work, self.period).await.map(Some)
+        discover(client, work, self.period, reuse).await.map(Some)
     }
 
     pub(crate) fn slot_of(&self, request: &Request) -> CaptureId {

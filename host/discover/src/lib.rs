@@ -15,12 +15,24 @@ mod walk;
 
 use anyhow::Result;
 use pricetrail_http::SiteClient;
-use pricetrail_model::Period;
+use pricetrail_model::{Period, Request, Response};
 use pricetrail_store::WorkStore;
 
 pub use crate::requests::Requests;
 pub use crate::sitemap::{Entry, Format, read_sitemap};
 pub use crate::snapshot::Snapshot;
+
+/// Takes a page that is to be collected, with the answer that discovery got for it.
+pub type Keep = Box<dyn Fn(&Request, &Response) + Send + Sync>;
+
+/// What spares a site from being asked twice for one page.
+#[derive(Default)]
+pub struct Reuse {
+    /// The `start` entries that are known to be pages. They are only fetched for their links.
+    pub known: Vec<Request>,
+    /// Gets each page to collect that discovery has to fetch.
+    pub keep: Option<Keep>,
+}
 
 /// Lists the site's pages, and replaces its snapshot in the work store.
 ///
@@ -31,9 +43,15 @@ pub use crate::snapshot::Snapshot;
 ///
 /// Whatever stops the whole site (a block, a cap, a stop, an unreadable robots.txt) comes back as
 /// an error that downcasts to [`pricetrail_http::FetchError`], and leaves the snapshot as it was.
-pub async fn discover(client: &SiteClient, work: &WorkStore, period: Period) -> Result<Snapshot> {
+pub async fn discover(
+    client: &SiteClient,
+    work: &WorkStore,
+    period: Period,
+    reuse: Reuse,
+) -> Result<Snapshot> {
     let site = client.site();
-    let walk::Found { mut requests, mut problems, unread_starts } = walk::walk(client).await?;
+    let walk::Found { mut requests, mut problems, unread_starts } =
+        walk::walk(client, reuse).await?;
     let rules = site.discovery_rules();
     if (!problems.is_empty() || requests.at_most() == 0)
         && let Some(earlier) = Snapshot::load(work, site.id()).await?

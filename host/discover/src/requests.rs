@@ -40,17 +40,19 @@ impl Requests {
         self.len() == 0
     }
 
-    /// The request at this place in the order.
-    pub fn get(&self, index: usize) -> Option<Request> {
-        match index.checked_sub(self.starts.len()) {
-            None => Some(self.starts[index].clone()),
-            Some(index) => self.spans.get(index)?.of(&self.blocks).parse().ok().map(Request::get),
-        }
+    /// Whether this is one of them.
+    pub fn contains(&self, request: &Request) -> bool {
+        self.starts.contains(request) || self.lists(request)
+    }
+
+    fn lists(&self, request: &Request) -> bool {
+        let compare = |span: &Span| span.of(&self.blocks).cmp(request.url.as_str());
+        request.method == Method::Get && self.spans.binary_search_by(compare).is_ok()
     }
 
     /// Every request, in order.
     pub fn iter(&self) -> impl Iterator<Item = Request> + '_ {
-        (0..self.len()).filter_map(|index| self.get(index))
+        self.starts.iter().cloned().chain(self.listed().map(Request::get))
     }
 
     /// The URL of every request, in order, without parsing any.
@@ -111,6 +113,11 @@ impl Builder {
         self.set.spans.len()
     }
 
+    /// The length of their text, rounded up to a MiB.
+    pub(crate) fn bytes(&self) -> usize {
+        self.set.blocks.len() * Self::BLOCK
+    }
+
     fn sort(&mut self) {
         let Requests { blocks, spans, .. } = &mut self.set;
         spans.sort_by(|a, b| a.of(blocks).cmp(b.of(blocks)));
@@ -120,11 +127,8 @@ impl Builder {
 
     pub(crate) fn finish(mut self) -> Requests {
         self.sort();
-        let Requests { starts, blocks, spans } = &mut self.set;
-        starts.retain(|start| {
-            let listed = spans.binary_search_by(|span| span.of(blocks).cmp(start.url.as_str()));
-            start.method != Method::Get || listed.is_err()
-        });
-        self.set
+        let mut starts = std::mem::take(&mut self.set.starts);
+        starts.retain(|start| !self.set.lists(start));
+        Requests { starts, ..self.set }
     }
 }

@@ -56,9 +56,12 @@ pub fn read_sitemap(file: &[u8], found: &mut dyn FnMut(Entry)) -> Result<Format>
 }
 
 fn entry_in(line: &str) -> Option<Entry<'_>> {
+    // A list that a spreadsheet saved may quote its URLs, or have more columns.
+    let line = line.trim();
+    let line = line.strip_prefix('"').and_then(|rest| rest.split('"').next()).unwrap_or(line);
     let (key, value) = line.split_once(':')?;
     match key.trim().to_ascii_lowercase().as_str() {
-        "http" | "https" => Some(Entry::Page(line.trim())),
+        "http" | "https" => line.split('\t').next().map(|url| Entry::Page(url.trim())),
         "sitemap" => Some(Entry::Sitemap(value.trim())),
         _ => None,
     }

@@ -9,11 +9,12 @@ use url::Url;
 
 use crate::links::{Link, links_of};
 use crate::requests::Builder;
-use crate::{Entry, Format, read_sitemap};
+use crate::{Entry, Format, Reuse, read_sitemap};
 
 const MAX_SITEMAPS: usize = 50_000;
 const MAX_LISTINGS: usize = 10_000;
 const MAX_URLS: usize = 10_000_000;
+const MAX_URL_BYTES: usize = 1 << 30;
 const MAX_PROBLEMS: usize = 20;
 /// How many listing pages in a row may show nothing, or just what another showed, before they are
 /// taken for a calendar or some other series without end.
@@ -38,6 +39,7 @@ enum Role {
 
 struct Walk {
     client: SiteClient,
+    reuse: Reuse,
     queue: VecDeque<(Url, Role)>,
     /// Every URL that was queued, and every one that a redirect ended at.
     known: HashSet<Url>,
@@ -52,9 +54,10 @@ struct Walk {
     found: Found,
 }
 
-pub(crate) async fn walk(client: &SiteClient) -> Result<Found> {
+pub(crate) async fn walk(client: &SiteClient, reuse: Reuse) -> Result<Found> {
     let mut walk = Walk {
         client: client.clone(),
+        reuse,
         queue: VecDeque::new(),
         known: HashSet::new(),
         read: HashSet::new(),
@@ -73,7 +76,7 @@ pub(crate) async fn walk(client: &SiteClient) -> Result<Found> {
             Ok(Some(fetched)) => {
                 // A large sitemap takes a second to read, which other sites must not wait for.
                 let read = move || {
-                    walk.take(url, role, &fetched.response);
+                    walk.take(url, role, &fetched);
                     walk
                 };
                 walk = tokio::task::spawn_blocking(read).await?;
@@ -111,7 +114,9 @@ impl Walk {
                 _ => ours.into_iter().for_each(|url| self.enqueue(url.clone(), Role::Sitemap)),
             }
         }
-        if !is_robots && self.known.insert(url.clone()) {
+        if !self.takes_links() && self.reuse.known.contains(start) {
+            self.found.requests.add_start(start.clone());
+        } else if !is_robots && self.known.insert(url.clone()) {
             self.queue.push_back((url.clone(), Role::Start));
         }
         Ok(())
@@ -144,7 +149,8 @@ impl Walk {
         !self.client.site().include.is_empty()
     }
 
-    fn take(&mut self, url: Url, role: Role, response: &Response) {
+    fn take(&mut self, url: Url, role: Role, fetched: &Fetched) {
+        let response = &fetched.response;
         let at = without_tracking(response.final_url.clone());
         self.known.insert(at.clone());
         let is_new = self.read.insert(at);
@@ -155,20 +161,38 @@ impl Walk {
                 return self.unread(url.clone(), role, format!("{url}: HTTP {status}"));
             }
             (_, Role::Sitemap | Role::Listing(_)) if !is_new => return,
-            (_, Role::Listing(barren)) => return self.take_links(response, barren),
+            (_, Role::Listing(barren)) => {
+                if self.client.site().wants(&url) {
+                    self.keep(&url, fetched, true);
+                }
+                return self.take_links(response, barren);
+            }
             _ => {}
         }
         let format = read_sitemap(&response.body, &mut |entry| self.take_entry(entry, response));
         match (format, role) {
             (Ok(Format::List), _) => {}
             (Ok(format), Role::Start) if !(format == Format::Html && names_a_sitemap(&url)) => {
+                let has_links = format == Format::Html && self.takes_links();
+                self.keep(&url, fetched, has_links);
                 self.found.requests.add_start(Request::get(url));
-                if format == Format::Html && self.takes_links() {
+                if has_links {
                     self.take_links(response, 0);
                 }
             }
             (Ok(_), _) => self.problem(format!("{url}: it is a page, not a sitemap")),
             (Err(error), _) => self.unread(url.clone(), role, format!("{url}: {error:#}")),
+        }
+    }
+
+    /// Hands a page over if it was fetched as its capture would be: only links are rendered for.
+    fn keep(&self, url: &Url, fetched: &Fetched, has_links: bool) {
+        let request = self.client.site().with_render(Request::get(url.clone()));
+        if let Some(keep) = &self.reuse.keep
+            && fetched.is_archivable
+            && (has_links || request.render == Render::Http)
+        {
+            keep(&request, &fetched.response);
         }
     }
 
@@ -205,9 +229,12 @@ impl Walk {
     }
 
     fn add_page(&mut self, url: &Url) {
-        if self.found.requests.at_most() >= MAX_URLS {
+        if self.found.requests.at_most() >= MAX_URLS || self.found.requests.bytes() > MAX_URL_BYTES
+        {
             self.queue.clear();
-            self.problem(format!("the site lists more than {MAX_URLS} pages; narrow `include`"));
+            self.problem(
+                "the site lists over 10 million pages or 1 GiB of URLs; narrow `include`".into(),
+            );
         } else if !url.authority().contains('@') && !self.client.reveals_secret(url.as_str()) {
             self.found.requests.add_listed(url);
         }

@@ -1,4 +1,4 @@
-//! Tells a challenge or denial page from a real one, whatever its status.
+//! Tells a challenge, a denial or a maintenance notice from a real page, whatever its status.
 //!
 //! A mistake either way is costly: a missed challenge is archived as the page, and a false one
 //! stops a site until a person looks. So only what an interstitial alone carries counts, never
@@ -50,6 +50,11 @@ const TITLES: &str = "just a moment|attention required|access denied|access to t
     |pardon our interruption|robot check|bot verification|human verification|security check(point)?\
     |client challenge|ddos-guard|captcha( challenge)?|too many requests|request rejected";
 
+/// What the title or main heading of a maintenance notice says.
+const MAINTENANCE: &str = "(for|under|undergoing|scheduled|site) maintenance|maintenance mode\
+    |service (temporarily )?unavailable|wartungs(arbeiten|modus)|site en maintenance\
+    |(sitio|web|estamos) en mantenimiento|sito in manutenzione|wegens onderhoud";
+
 fn regex(pattern: &str) -> Regex {
     let regex = RegexBuilder::new(pattern).unicode(false).case_insensitive(true).build();
     regex.expect("the patterns are constant")
@@ -61,6 +66,7 @@ struct Patterns {
     any_wording: Regex,
     phrase: Regex,
     title: Regex,
+    maintenance: Regex,
     not_html: Regex,
     product_markup: Regex,
     amount: Regex,
@@ -72,6 +78,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
     any_wording: regex(&format!(r"{PHRASES}|>\s*({TITLES})")),
     phrase: regex(PHRASES),
     title: regex(&format!(r"^({TITLES})([.!]|…)*($| [|:-] )")),
+    maintenance: regex(MAINTENANCE),
     not_html: regex(
         r"^(\xEF\xBB\xBF)?\s*([\[{#]|https?:|user-agent:|sitemap:|(<\?xml[^>]*>\s*)?<(\w+:)?(urlset|sitemapindex|rss|feed))",
     ),
@@ -91,32 +98,53 @@ pub fn challenge_in(headers: &[(String, String)], body: &[u8]) -> Option<String>
         return Some(format!("a challenge from {vendor}"));
     }
     let patterns = &*PATTERNS;
-    if body.len() > LARGEST_CHALLENGE || patterns.not_html.is_match(body) {
+    if !may_be_notice(body) {
         return None;
     }
-    let by_vendor = patterns.any_vendor.is_match(body);
-    if !(by_vendor || patterns.any_wording.is_match(body)) || patterns.product_markup.is_match(body)
-    {
-        return None;
-    }
-    if by_vendor {
+    if patterns.any_vendor.is_match(body) {
         let (vendor, _) = patterns.vendors.iter().find(|(_, marks)| marks.is_match(body))?;
         return Some(format!("a challenge page from {vendor}"));
     }
-    let document = Document::parse(decode(body, crate::header(headers, "content-type")).text);
+    let document = patterns.any_wording.is_match(body).then(|| parse(headers, body))?;
     notice_in(&document).map(|words| format!("a challenge page that says {words:?}"))
+}
+
+/// Whether this answer says little but that the site is down for maintenance.
+pub(crate) fn is_maintenance_notice(headers: &[(String, String)], body: &[u8]) -> bool {
+    let says_so = |text: &[u8]| PATTERNS.maintenance.is_match(text);
+    may_be_notice(body) && says_so(body) && {
+        let document = parse(headers, body);
+        brief_text(&document).is_some()
+            && headings(&document).any(|heading| says_so(heading.as_bytes()))
+    }
+}
+
+/// Product markup usually stands near the start, so most pages are not searched any further.
+fn may_be_notice(body: &[u8]) -> bool {
+    body.len() <= LARGEST_CHALLENGE
+        && !PATTERNS.not_html.is_match(body)
+        && !PATTERNS.product_markup.is_match(body)
+}
+
+fn parse<'a>(headers: &[(String, String)], body: &'a [u8]) -> Document<'a> {
+    Document::parse(decode(body, crate::header(headers, "content-type")).text)
+}
+
+/// The text of a page that has little of it, and no price.
+fn brief_text(document: &Document) -> Option<String> {
+    Some(document.body().map(|body| body.text()).unwrap_or_default())
+        .filter(|text| text.len() <= LONGEST_NOTICE && !PATTERNS.amount.is_match(text.as_bytes()))
+}
+
+fn headings(document: &Document) -> impl Iterator<Item = String> {
+    document.elements().filter(|node| matches!(node.name(), "title" | "h1")).map(|node| node.text())
 }
 
 /// The telling words of a page that holds little but a notice, and no price.
 fn notice_in(document: &Document) -> Option<String> {
     let patterns = &*PATTERNS;
-    let text = document.body().map(|body| body.text()).unwrap_or_default();
-    if text.len() > LONGEST_NOTICE || patterns.amount.is_match(text.as_bytes()) {
-        return None;
-    }
-    let headings = document.elements().filter(|node| matches!(node.name(), "title" | "h1"));
-    let mut headings = headings.map(|node| node.text());
-    let heading = headings.find(|heading| {
+    let text = brief_text(document)?;
+    let heading = headings(document).find(|heading| {
         patterns.title.is_match(heading.as_bytes()) || patterns.phrase.is_match(heading.as_bytes())
     });
     // A contact or review form can ask the same of its sender.

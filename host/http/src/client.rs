@@ -26,6 +26,9 @@ use crate::{FetchError, Usage, lock};
 /// sitemap protocol allows.
 pub const MAX_LISTING_BYTES: u64 = 100 << 20;
 
+/// Waiting out a longer `Crawl-delay` would keep the whole run from ending.
+const MAX_CRAWL_DELAY: Duration = Duration::from_hours(1);
+
 /// A response to archive: a 2xx, 404 or 410.
 ///
 /// It holds part of the memory that the run allows for responses, and other requests wait for
@@ -34,6 +37,10 @@ pub const MAX_LISTING_BYTES: u64 = 100 << 20;
 pub struct Fetched {
     /// The site's final answer, with any echo of a secret redacted.
     pub response: Response,
+    /// False for an answer to discovery that a capture would refuse, for its size or encoding.
+    pub is_archivable: bool,
+    /// Why a rendered page may lack what it was rendered for.
+    pub doubt: Option<String>,
     _share: Share,
 }
 
@@ -122,6 +129,12 @@ impl SiteClient {
         Ok(self.until_ended(follow).await?)
     }
 
+    /// Counts an earlier response against the run's memory again, as if it had just been fetched.
+    pub async fn resume(&self, response: Response) -> Fetched {
+        let share = self.0.network.budget.take().await;
+        Fetched { response, is_archivable: true, doubt: None, _share: share }
+    }
+
     /// What the site has used since it was opened.
     pub fn usage(&self) -> Usage {
         self.0.meter.usage()
@@ -150,10 +163,13 @@ impl SiteClient {
         self.accept(&request.url, answer)
     }
 
-    fn accept(&self, url: &Url, Answer { response, share, .. }: Answer) -> Result<Fetched, Fault> {
+    fn accept(&self, url: &Url, answer: Answer) -> Result<Fetched, Fault> {
+        let Answer { response, share, is_archivable, doubt, .. } = answer;
         match response.status {
             // A 206 is part of a page, which nothing here asks for.
-            200..=205 | 207..=299 | 404 | 410 => Ok(Fetched { response, _share: share }),
+            200..=205 | 207..=299 | 404 | 410 => {
+                Ok(Fetched { response, is_archivable, doubt, _share: share })
+            }
             status => Err(self.failed(url, status_text(status))),
         }
     }
@@ -186,12 +202,15 @@ impl SiteClient {
             return Ok(Err(why));
         }
         let robots = self.robots(&hop.url).await?;
+        let delay = robots.rules.crawl_delay();
+        if delay > MAX_CRAWL_DELAY {
+            return Err(FetchError::Unavailable(format!(
+                "robots.txt asks for {} s between requests, over the limit of an hour, so nothing is fetched",
+                delay.as_secs()
+            )));
+        }
         let allowed = robots.rules.allows(&hop.url[Position::BeforePath..Position::AfterQuery]);
-        Ok(if allowed {
-            Ok(robots.rules.crawl_delay())
-        } else {
-            Err("is disallowed by robots.txt")
-        })
+        Ok(if allowed { Ok(delay) } else { Err("is disallowed by robots.txt") })
     }
 
     pub(crate) fn check_row(&self, Hop { url, purpose, .. }: &Hop) -> Result<(), &'static str> {

@@ -15,6 +15,7 @@ use url::Url;
 
 use crate::address::PrivateAddress;
 use crate::budget::{BODY_PATIENCE, HEAD_PATIENCE, Share};
+use crate::challenge::is_maintenance_notice;
 use crate::encoding::{DecodeError, Decoded, decode};
 use crate::host::Host;
 use crate::retry::{Cause, Fault, retry_after};
@@ -31,6 +32,8 @@ pub(crate) struct Hop {
     pub(crate) body: Option<Bytes>,
     pub(crate) kind: RequestKind,
     pub(crate) purpose: Purpose,
+    /// Whether it carries the site's secret headers and cookies.
+    pub(crate) secrets: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +50,7 @@ impl Hop {
             Method::Post => reqwest::Method::POST,
         };
         let Request { url, headers, body, kind, .. } = request.clone();
-        Self { url, method, headers, body: body.map(Bytes::from), kind, purpose }
+        Self { url, method, headers, body: body.map(Bytes::from), kind, purpose, secrets: true }
     }
 
     /// Whether the status alone is a block. Object stores and API gateways answer 403 for any
@@ -63,6 +66,9 @@ pub(crate) struct Answer {
     /// Where it redirects to. Unlike the response, this is not redacted.
     pub(crate) location: Option<Url>,
     pub(crate) share: Share,
+    /// Whether it meets the stricter terms of a capture, whatever it was fetched for.
+    pub(crate) is_archivable: bool,
+    pub(crate) doubt: Option<String>,
 }
 
 impl SiteClient {
@@ -96,8 +102,9 @@ impl SiteClient {
         }
         let transient = self.heed_status(hop, host, &response);
         let body = self.read_body(hop, head, &response.headers, &mut share, time_left).await;
+        let is_archivable = matches!(body, Ok((_, true)));
         let unread =
-            body.map(|read| (response.body, response.deflated) = (read.body, read.deflated));
+            body.map(|(read, _)| (response.body, response.deflated) = (read.body, read.deflated));
         this.secrets.redact_response(&mut response);
 
         // The turn lasts until here, so that no request slips out between a block and its notice.
@@ -108,17 +115,25 @@ impl SiteClient {
             return Err(block(host, response, reason).into());
         }
         transient?;
+        // It should have been a 503. As a capture, it would take the page's slot for the period.
+        if response.status == 200
+            && hop.purpose != Purpose::Robots
+            && is_maintenance_notice(&response.headers, &response.body)
+        {
+            let message = self.about(&hop.url, "the site says that it is down for maintenance");
+            return Err(Fault::Transient { message, cause: Cause::Outage });
+        }
         // Only the status matters of an answer that says there is no robots.txt, or redirects.
         let no_robots = hop.purpose == Purpose::Robots && response.status >= 400;
         if !(no_robots || location.is_some()) {
             unread?;
         }
-        Ok(Answer { response, location, share })
+        Ok(Answer { response, location, share, is_archivable, doubt: None })
     }
 
     fn build(&self, hop: &Hop, host: &Host) -> Result<reqwest::Request, FetchError> {
         let mut request = reqwest::Request::new(hop.method.clone(), hop.url.clone());
-        *request.headers_mut() = (self.0.headers.with(&hop.headers))
+        *request.headers_mut() = (self.0.headers.with(&hop.headers, hop.secrets))
             .map_err(|error| FetchError::Refused(self.about(&hop.url, error)))?;
         if !self.0.network.keeps_alive(host) {
             request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
@@ -155,6 +170,7 @@ impl SiteClient {
         }
     }
 
+    /// The body, and whether a capture could have it.
     async fn read_body(
         &self,
         hop: &Hop,
@@ -162,7 +178,7 @@ impl SiteClient {
         headers: &Headers,
         share: &mut Share,
         time_left: Duration,
-    ) -> Result<Decoded, Fault> {
+    ) -> Result<(Decoded, bool), Fault> {
         let max_body = self.site().fetch().max_body.as_u64();
         let (limit, setting) = match hop.purpose {
             Purpose::Discovery | Purpose::Robots => (max_body.max(MAX_LISTING_BYTES), ""),
@@ -192,11 +208,16 @@ impl SiteClient {
             .map_err(|_| self.timed_out(hop))??;
         share.cover(stated).await;
         match decode(wire.clone(), headers, limit) {
-            Ok(decoded) => Ok(decoded),
+            Ok(decoded) => {
+                // Only now is it known what a chunked or compressed body takes.
+                let size = decoded.body.len() as u64;
+                share.cover(size).await;
+                Ok((decoded, size <= max_body))
+            }
             Err(DecodeError::TooLarge) => Err(too_large()),
             // Sitemaps are often mislabelled, and discovery goes by their bytes.
             Err(_) if hop.purpose == Purpose::Discovery => {
-                Ok(Decoded { body: wire, deflated: None })
+                Ok((Decoded { body: wire, deflated: None }, false))
             }
             Err(error @ DecodeError::Corrupt(..)) => {
                 Err(Fault::Transient { message: self.about(&hop.url, error), cause: Cause::Page })

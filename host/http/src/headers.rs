@@ -7,7 +7,7 @@ use reqwest::header::{
     USER_AGENT,
 };
 
-use crate::secrets::Secrets;
+use crate::secrets::{SHORTEST, Secrets};
 
 /// Headers that say who is asking, frame the message, or would fetch less than a whole page.
 const RESERVED: [&str; 14] = [
@@ -32,8 +32,8 @@ pub(crate) struct SiteHeaders {
     defaults: HeaderMap,
     /// What they cannot.
     fixed: HeaderMap,
-    /// As `name=value`.
-    cookies: Vec<String>,
+    /// Each as `name=value`, and whether it is secret.
+    cookies: Vec<(String, bool)>,
 }
 
 impl SiteHeaders {
@@ -43,6 +43,11 @@ impl SiteHeaders {
             let text = value.resolve()?;
             ensure!(HeaderValue::from_str(&text).is_ok(), "its value has a control character");
             if value.is_secret() {
+                ensure!(
+                    text.len() >= SHORTEST,
+                    "a secret of fewer than {SHORTEST} characters cannot be kept out of the archive; \
+                     if it is no secret, write it in place"
+                );
                 secrets.add(&text);
             }
             Ok(text)
@@ -59,7 +64,8 @@ impl SiteHeaders {
                 let (name, text) = (name.parse::<HeaderName>()?, resolve(value)?);
                 ensure!(!RESERVED.contains(&name.as_str()), "only Pricetrail sets it; remove it");
                 if name == COOKIE {
-                    cookies.extend(text.split(';').map(|pair| pair.trim().to_owned()));
+                    let pairs = text.split(';').map(|pair| pair.trim().to_owned());
+                    cookies.extend(pairs.map(|pair| (pair, value.is_secret())));
                 } else {
                     let mut header = HeaderValue::from_str(&text)?;
                     header.set_sensitive(value.is_secret());
@@ -74,7 +80,7 @@ impl SiteHeaders {
                 let text = resolve(value)?;
                 ensure!(name.parse::<HeaderName>().is_ok(), "that is not a cookie's name");
                 ensure!(!text.contains(';'), "its value has a `;`; write it as %3B");
-                Ok(format!("{name}={text}"))
+                Ok((format!("{name}={text}"), value.is_secret()))
             };
             cookies.push(pair().with_context(|| format!("cannot send the cookie {name:?}"))?);
         }
@@ -85,23 +91,30 @@ impl SiteHeaders {
         Ok(Self { defaults, fixed, cookies })
     }
 
-    /// All the headers of a request that has these of its own.
-    pub(crate) fn with(&self, own: &[(String, String)]) -> Result<HeaderMap> {
+    /// All the headers of a request that has these of its own, with the site's `secrets` or without.
+    pub(crate) fn with(&self, own: &[(String, String)], secrets: bool) -> Result<HeaderMap> {
         let mut headers = self.defaults.clone();
-        let mut cookies: Vec<&str> = self.cookies.iter().map(String::as_str).collect();
+        let sent = self.cookies.iter().filter(|(_, secret)| secrets || !secret);
+        let mut cookies: Vec<&str> = sent.map(|(pair, _)| pair.as_str()).collect();
         for (name, value) in own {
             let invalid = || format!("its header {name:?} is not valid in HTTP");
             let name: HeaderName = name.parse().with_context(invalid)?;
             if name == COOKIE {
                 let is_new = |pair: &&str| {
-                    !self.cookies.iter().any(|set| set.split('=').next() == pair.split('=').next())
+                    !self
+                        .cookies
+                        .iter()
+                        .any(|(set, _)| set.split('=').next() == pair.split('=').next())
                 };
                 cookies.extend(value.split(';').map(str::trim).filter(is_new));
             } else if !RESERVED.contains(&name.as_str()) {
                 headers.try_insert(name, value.parse().with_context(invalid)?)?;
             }
         }
-        headers.extend(self.fixed.clone());
+        for (name, value) in self.fixed.iter().filter(|(_, value)| secrets || !value.is_sensitive())
+        {
+            headers.try_insert(name, value.clone())?;
+        }
         if !cookies.is_empty() {
             let mut line: HeaderValue =
                 cookies.join("; ").parse().context("a cookie is invalid")?;

@@ -67,6 +67,7 @@ impl SiteClient {
         self.0.meter.reserve(&network.meter, Usage { browser_pages: 1, ..Usage::default() })?;
 
         // The page's own wait and redirects need no tab, and what is not HTML needs no browser.
+        let purpose = hop.purpose;
         let answer = self.follow(hop).await?;
         let kind = header(&answer.response.headers, "content-type").map(str::to_lowercase);
         if answer.response.status != 200 || kind.is_some_and(|kind| !kind.contains("html")) {
@@ -94,10 +95,18 @@ impl SiteClient {
         if let Some(reason) = challenge_in(&response.headers, &response.body) {
             return Err(block(self.host_for(&response.final_url)?.0, response, reason).into());
         }
-        if !rendered.is_ready && response.status == 200 {
-            return Err(self.failed(&url, self.why_not_ready(refusal)));
+        let mut doubt = None;
+        if !(rendered.matches && rendered.is_settled) && response.status == 200 {
+            // A page that has come to rest is what a visitor sees. After a redesign it must be
+            // archived all the same, or no repaired parser could ever read this period.
+            let why = self.why_not_ready(rendered.is_settled, refusal);
+            if !(rendered.is_settled && purpose == Purpose::Capture) {
+                return Err(self.failed(&url, why));
+            }
+            doubt = Some(self.about(&url, why));
         }
-        Ok(Answer { response, location: None, share: network.budget.take().await })
+        let share = network.budget.take().await;
+        Ok(Answer { response, location: None, share, is_archivable: true, doubt })
     }
 
     fn job(&self, url: Url) -> Job {
@@ -117,10 +126,13 @@ impl SiteClient {
         }
     }
 
-    fn why_not_ready(&self, refusal: Option<String>) -> String {
+    fn why_not_ready(&self, is_settled: bool, refusal: Option<String>) -> String {
         let timeout = &self.site().fetch().timeout;
         let why = match &self.site().wait_for {
-            Some(selector) => format!("wait_for = {selector:?} did not match within {timeout}"),
+            Some(selector) if is_settled => {
+                format!("wait_for = {selector:?} did not match within {timeout}")
+            }
+            Some(_) => format!("it was still loading after {timeout}; `exclude` what it polls"),
             None => format!("it was still loading after {timeout}; name what to `wait_for`"),
         };
         refusal.map_or(why.clone(), |refusal| format!("{why} (it asked for {refusal})"))
@@ -147,7 +159,9 @@ impl Visit<'_> {
         }
         let Ok(method) = method.parse() else { return Ok(None) };
         let kind = if is_document { RequestKind::Page } else { RequestKind::Api };
-        let hop = Hop { url, method, headers, body, kind, purpose: Purpose::Capture };
+        // Other origins are approved so that the page works, and may be a third party's.
+        let secrets = is_document || url.origin() == lock(&self.state).document.final_url.origin();
+        let hop = Hop { url, method, headers, body, kind, purpose: Purpose::Capture, secrets };
         let delay = match client.admit(&hop).await? {
             Ok(delay) => delay,
             Err(why) => return self.refuse(resource, &hop.url, why).map(|()| None),

@@ -88,6 +88,9 @@ fn builder(proxy: Option<&str>) -> ClientBuilder {
         .http1_title_case_headers()
         .http1_allow_obsolete_multiline_headers_in_responses(true)
         .http1_ignore_invalid_headers_in_responses(true)
+        // The defaults, 100 headers and 16 KiB, are less than some shops send.
+        .http1_max_headers(1000)
+        .http2_max_header_list_size(256 << 10)
         .http2_initial_stream_window_size(256 << 10)
         .pool_idle_timeout(Duration::from_secs(30))
 }

@@ -9,7 +9,7 @@ use url::Url;
 /// Needs no escaping in HTML, JSON or a URL.
 const MARK: &[u8] = b"PRICETRAIL-REDACTED";
 /// Anything shorter turns up in pages by chance, and replacing it could damage a price.
-const SHORTEST: usize = 6;
+pub(crate) const SHORTEST: usize = 6;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Each secret in each spelling in which a site is likely to echo it, the longest first.

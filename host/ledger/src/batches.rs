@@ -1,6 +1,6 @@
 //! Writing a manifest's batches, reading them, and making a lost one again.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
@@ -11,7 +11,9 @@ use pricetrail_archive::{
 };
 use pricetrail_model::{Digest, Outcome, Reading, ReleaseChoice};
 use pricetrail_warehouse::tables::{FOLLOW_UPS, OBSERVATIONS, READINGS, URLS};
-use pricetrail_warehouse::{Contents, Origin, Parsed, TABLES, Table, encode, is_rebuilt, rows};
+use pricetrail_warehouse::{
+    Contents, Origin, Parsed, Row, TABLES, Table, encode, is_rebuilt, rows,
+};
 
 use crate::Services;
 
@@ -41,14 +43,22 @@ impl Rebuilt {
 
 /// Makes the batches of a manifest that is about to be committed, and lists them in it.
 pub(crate) fn encode_all(manifest: &mut Manifest, contents: Contents<'_>) -> Result<Vec<Batch>> {
-    for (entry, parsed) in manifest.readings.iter_mut().zip(contents.readings) {
-        entry.offers = parsed.observations().len() as u64;
+    // Identical offers merge, so a reading's number of them is known once its rows are made. The
+    // other tables repeat that number.
+    let mut offers: HashMap<serde_json::Value, u64> = HashMap::new();
+    let count = |row: &Row| *offers.entry(row["capture_id"].clone()).or_default() += 1;
+    let observations = rows(&OBSERVATIONS, manifest, contents).inspect(count);
+    let mut observations = encode(&OBSERVATIONS, observations, Origin::Committed)?;
+    for entry in &mut manifest.readings {
+        entry.offers = offers.remove(&entry.capture.to_string().into()).unwrap_or_default();
     }
     let mut batches = Vec::new();
     for table in TABLES {
-        if let Some((bytes, rows)) =
-            encode(table, rows(table, manifest, contents), Origin::Committed)?
-        {
+        let batch = match table.name == OBSERVATIONS.name {
+            true => observations.take(),
+            false => encode(table, rows(table, manifest, contents), Origin::Committed)?,
+        };
+        if let Some((bytes, rows)) = batch {
             manifest.batches.push(BatchEntry {
                 table: table.name.into(),
                 rows,

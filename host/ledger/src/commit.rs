@@ -4,11 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
 use pricetrail_archive::{
-    Attachment, CaptureEntry, Event, Manifest, OpenRun, Parser, PeriodStats, PeriodView,
-    ReadingEntry, ReleaseLog, Signature, State, StoredManifest, UrlSet, UrlSetEntry, Verdict,
+    Attachment, AttachmentKind, CaptureEntry, Damaged, Event, Manifest, OpenRun, Parser,
+    PeriodStats, PeriodView, ReadingEntry, ReleaseLog, Signature, State, StoredManifest, UrlSet,
+    UrlSetEntry, Verdict,
 };
-use pricetrail_model::{CaptureId, Period, Release, ReleaseChoice, Request, RunId, SiteId};
+use pricetrail_model::{
+    CaptureId, Period, Reading, Release, ReleaseChoice, Request, RunId, SiteId,
+};
 use pricetrail_registry::Site;
 use pricetrail_warehouse::{Contents, Parsed};
 
@@ -40,17 +44,39 @@ pub struct Draft {
     pub role: Role,
     pub urls: Option<(UrlSetEntry, UrlSet)>,
     pub attachments: Vec<Attachment>,
+    /// The bytes that `urls` and `attachments` name.
+    pub attached: Vec<(AttachmentKind, Bytes)>,
     pub captures: Vec<CaptureEntry>,
     pub readings: Vec<Parsed>,
     pub events: Vec<Event>,
 }
 
-impl Draft {
-    /// The most readings that one manifest should hold.
-    pub const MAX_READINGS: usize = 2_000;
-    /// The most offers that one manifest should hold.
-    pub const MAX_OFFERS: usize = 10_000;
+/// How much the readings that wait for a commit amount to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fill {
+    readings: usize,
+    rows: usize,
+}
 
+impl Fill {
+    /// The number of readings, captures or events at which a manifest is due.
+    pub const ENTRIES: usize = 2_000;
+    /// The same for the offers and follow-ups of its readings.
+    const ROWS: usize = 10_000;
+
+    /// Counts one more reading.
+    pub fn add(&mut self, reading: &Reading) {
+        self.readings += 1;
+        self.rows += reading.offers.len() + reading.follow_ups.len();
+    }
+
+    /// Whether it is time to commit them.
+    pub fn is_full(self) -> bool {
+        self.readings >= Self::ENTRIES || self.rows >= Self::ROWS
+    }
+}
+
+impl Draft {
     /// An empty draft.
     pub fn new(period: Period, role: Role) -> Self {
         Self {
@@ -58,6 +84,7 @@ impl Draft {
             role,
             urls: None,
             attachments: Vec::new(),
+            attached: Vec::new(),
             captures: Vec::new(),
             readings: Vec::new(),
             events: Vec::new(),
@@ -104,8 +131,10 @@ impl Ledger {
             state,
             view: None,
         };
-        if let Some(period) = ledger.head.as_ref().map(|head| head.period) {
-            ledger.period(period).await?;
+        if let Some(period) = ledger.head.as_ref().map(|head| head.period)
+            && let Err(damage) = Damaged::tolerate(ledger.period(period).await)?
+        {
+            tracing::warn!("{damage}");
         }
         Ok(ledger)
     }
@@ -202,7 +231,7 @@ impl Ledger {
             .await??;
 
             let sequence = manifest.sequence;
-            if let Some(stored) = services.archive.append(manifest).await? {
+            if let Some(stored) = services.archive.append(manifest, &draft.attached).await? {
                 drop((draft, slot));
                 self.advance(stored.clone());
                 services.write_batches(batches).await?;

@@ -14,7 +14,7 @@ mod runs;
 mod services;
 
 pub use batches::Rebuilt;
-pub use commit::{Draft, Ledger, Role};
+pub use commit::{Draft, Fill, Ledger, Role};
 pub use history::Scope;
 pub use progress::Progress;
 pub use reader::{LoadedParser, Reader};

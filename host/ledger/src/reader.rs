@@ -1,12 +1,12 @@
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use pricetrail_archive::{Archive, CaptureEntry, Parser, decode_record, keys};
+use pricetrail_archive::{Archive, CaptureEntry, Parser, decode_release, keys};
 use pricetrail_model::{Capture, Digest, Page, Reading, Release};
 use pricetrail_sandbox::{Mode, Module, Options, Sandbox};
 use pricetrail_warehouse::Parsed;
+use quick_cache::sync::Cache;
 use tokio::sync::{OnceCell, Semaphore};
 
 /// Pages on their way from the store for each parsing thread: enough to hide 50 ms of latency.
@@ -37,8 +37,9 @@ struct Shared {
     options: Options,
     /// Started on first use, since many commands parse nothing.
     sandbox: OnceCell<Sandbox>,
-    modules: Memo<Module>,
-    selectors: Memo<Arc<str>>,
+    /// Bounded, so that memory does not grow with the number of releases in history.
+    modules: Cache<Digest, Module>,
+    selectors: Cache<Digest, Arc<str>>,
     in_flight: Semaphore,
 }
 
@@ -49,8 +50,8 @@ impl Reader {
             archive,
             options,
             sandbox: OnceCell::new(),
-            modules: Memo::new(16),
-            selectors: Memo::new(4096),
+            modules: Cache::new(32),
+            selectors: Cache::new(4096),
             in_flight,
         }))
     }
@@ -74,11 +75,10 @@ impl Reader {
                 .await
                 .with_context(|| format!("{} cannot be used", keys::module(release.module)))
         };
+        let read = async { archive.selectors(release).await.map(Arc::from) };
         Ok(LoadedParser {
-            module: modules.get(release.module, compile).await?,
-            selectors: selectors
-                .get(release.selectors, async { Ok(archive.selectors(release).await?.into()) })
-                .await?,
+            module: modules.get_or_insert_async(&release.module, compile).await?,
+            selectors: selectors.get_or_insert_async(&release.selectors, read).await?,
         })
     }
 
@@ -119,13 +119,9 @@ impl Reader {
         object: Bytes,
         release: Option<Release>,
     ) -> Result<Parsed> {
-        let release = match release {
+        let release = match release.or_else(|| decode_release(&object)) {
             Some(release) => release,
-            None => {
-                decode_record(&object)
-                    .or_else(|_| entry.decode(&object).map(|capture| capture.record))?
-                    .release
-            }
+            None => entry.decode(&object)?.record.release,
         };
         let (parser, entry) = (self.load(&release).await?, entry.clone());
         let parse = move || {
@@ -142,29 +138,5 @@ impl Reader {
     async fn compile(&self, bytes: Bytes) -> Result<Module> {
         let sandbox = self.sandbox().await?.clone();
         tokio::task::spawn_blocking(move || sandbox.load(&bytes)).await?
-    }
-}
-
-/// Values by digest, each made once however many tasks ask at a time. When full it starts afresh,
-/// so that memory does not grow with the number of releases in history.
-struct Memo<T> {
-    cells: Mutex<HashMap<Digest, Arc<OnceCell<T>>>>,
-    capacity: usize,
-}
-
-impl<T: Clone> Memo<T> {
-    fn new(capacity: usize) -> Self {
-        Self { cells: Mutex::default(), capacity }
-    }
-
-    async fn get(&self, digest: Digest, make: impl Future<Output = Result<T>>) -> Result<T> {
-        let cell = {
-            let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
-            if cells.len() >= self.capacity && !cells.contains_key(&digest) {
-                cells.clear();
-            }
-            cells.entry(digest).or_default().clone()
-        };
-        cell.get_or_try_init(|| make).await.cloned()
     }
 }

@@ -4,9 +4,11 @@
 //! [`audit`] checks that the archive is whole and that its stored rows still follow from it.
 
 mod audit;
+mod repair;
 mod reparse;
 mod selection;
 
 pub use audit::{AuditReport, Damage, Problem, audit};
+pub use repair::repair;
 pub use reparse::reparse;
 pub use selection::{Picked, Sample, Selection};

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use futures::stream::BoxStream;
@@ -11,36 +11,25 @@ use crate::{Picked, Selection};
 
 /// Parses the selected captures again, in order: each with its own release, or all `with` another.
 ///
-/// Pages whose retention has run out are passed over. So are, under their own release, those of a
+/// Pages that have expired or are damaged are passed over. So are, under their own release, those of a
 /// quarantined run, since that would only repeat what the guard held back.
 pub async fn reparse<'a>(
     services: &'a Services,
     selection: &'a Selection,
     with: Option<ReleaseChoice>,
 ) -> Result<BoxStream<'a, Result<Parsed>>> {
-    let mut releases = HashMap::new();
-    if let Some(choice) = with {
-        for site in services.sites(&selection.scope).await? {
-            let log = services.archive.release_log(&site).await?;
-            // A site that was blocked before its first page has a history, and no release.
-            if log.latest().is_some() || !selection.scope.sites.is_empty() {
-                releases.insert(site, log.resolve(choice)?);
-            }
-        }
-    }
+    let releases = match with {
+        Some(choice) => selection.releases(services, choice).await?,
+        None => BTreeMap::new(),
+    };
     let read = move |picked: Picked| {
-        let release = releases.get(&picked.view.site).copied();
+        let release = releases.get(&picked.view.site).map(|(release, _)| *release);
         async move {
-            let parsed = match release {
-                None if picked.is_quarantined() => None,
-                _ => {
-                    picked
-                        .unless_expired(
-                            services,
-                            services.replayer.read(&picked.entry, release).await,
-                        )
-                        .await?
-                }
+            let parsed = if release.is_none() && picked.is_quarantined() {
+                None
+            } else {
+                let read = services.replayer.read(&picked.entry, release).await;
+                picked.unless_lost(services, read).await?
             };
             services.progress.advance(1);
             Ok(parsed)

@@ -1,13 +1,13 @@
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::Result;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use pricetrail_archive::{Belief, CaptureEntry, PeriodView, RunStatus};
+use pricetrail_archive::{Belief, CaptureEntry, Damaged, PeriodView, ReleaseLog, RunStatus};
 use pricetrail_ledger::{Scope, Services};
-use pricetrail_model::{CaptureId, DateRange, Digest, UsageError};
+use pricetrail_model::{CaptureId, DateRange, Digest, Release, ReleaseChoice, SiteId, UsageError};
 use pricetrail_registry::Shard;
 
 /// How many captures to draw.
@@ -89,23 +89,25 @@ impl Picked {
         })
     }
 
-    /// Passes on the result of reading it, but gives `None` if its page has expired and is gone.
-    pub async fn unless_expired<T>(
+    /// Passes on the result of reading it, but gives `None` if its page has expired or is damaged.
+    /// One such page must not hide all that follow it, so damage is only noted in the progress.
+    pub async fn unless_lost<T>(
         &self,
         services: &Services,
         result: Result<T>,
     ) -> Result<Option<T>> {
+        let damage = match Damaged::tolerate(result)? {
+            Ok(value) => return Ok(Some(value)),
+            Err(damage) => damage,
+        };
         let expired = self
             .view
             .capture(&self.entry.id)
             .is_some_and(|(entry, manifest)| manifest.has_expired(entry, services.clock.now()));
-        if result.is_err()
-            && expired
-            && services.archive.store().get(&self.entry.key()).await?.is_none()
-        {
-            return Ok(None);
+        if !expired || services.archive.store().get(&self.entry.key()).await?.is_some() {
+            services.progress.leave_out(&damage);
         }
-        result.map(Some)
+        Ok(None)
     }
 }
 
@@ -148,6 +150,23 @@ impl Selection {
             services.periods(&self.scope).map_ok(move |view| of_period(filter, view)).try_flatten()
         };
         stream::once(self.filter(services)).map_ok(periods).try_flatten().boxed()
+    }
+
+    /// The release that `choice` names for each selected site, with the site's log.
+    pub async fn releases(
+        &self,
+        services: &Services,
+        choice: ReleaseChoice,
+    ) -> Result<BTreeMap<SiteId, (Release, ReleaseLog)>> {
+        let mut releases = BTreeMap::new();
+        for site in services.sites(&self.scope).await? {
+            let log = services.archive.release_log(&site).await?;
+            // A site that was blocked before its first page has a history, and no release.
+            if log.latest().is_some() || !self.scope.sites.is_empty() {
+                releases.insert(site, (log.resolve(choice)?, log));
+            }
+        }
+        Ok(releases)
     }
 
     pub(crate) async fn filter(&self, services: &Services) -> Result<Filter> {

@@ -7,16 +7,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-#[path = "../../http/tests/http/support/needs.rs"]
-mod needs;
-
 fn parse(file: &str) -> Robots {
     Robots::parse(file.as_bytes(), "Pricetrail")
 }
 
 #[test]
 fn passes_every_standard_case() {
-    let Some(folder) = needs::corpus("robots") else { return };
+    let Some(folder) = pricetrail_testkit::corpus("robots") else { return };
     let cases = std::fs::read_to_string(folder.join("conformance.jsonl")).unwrap();
     let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let standard: Vec<_> = cases.filter(|case| case["kind"] == "standard").collect();
@@ -35,7 +32,7 @@ fn passes_every_standard_case() {
 
 #[test]
 fn real_files_mean_the_same_with_a_bom_and_other_line_ends() {
-    let Some(folder) = needs::corpus("robots/real") else { return };
+    let Some(folder) = pricetrail_testkit::corpus("robots/real") else { return };
     for entry in folder.read_dir().unwrap() {
         let file = std::fs::read(entry.unwrap().path()).unwrap();
         let file = String::from_utf8_lossy(&file);

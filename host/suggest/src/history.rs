@@ -116,7 +116,7 @@ async fn open(services: &Services, picked: &Picked) -> Result<Option<Specimen>> 
         return Ok(None);
     }
     let capture =
-        picked.unless_expired(services, services.reader.capture(&picked.entry).await).await?;
+        picked.unless_lost(services, services.reader.capture(&picked.entry).await).await?;
     let specimen = capture.map(|Capture { record, body }| Specimen { page: record.page, body });
     Ok(specimen.filter(|specimen| specimen.page.status < 400))
 }

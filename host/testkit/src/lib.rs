@@ -1,9 +1,11 @@
 //! A scripted site and a scratch workspace, so that an end-to-end test is ten lines.
 //!
 //! A [`Server`] is a site on loopback that remembers its requests. A [`Project`] is a workspace in
-//! a temporary folder: it runs the real binary, or collects at a simulated time.
+//! a temporary folder: it runs the real binary, or collects at a simulated time. [`fetching`] is for
+//! the tests of the crates below that, which need to script each byte of an answer.
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
+pub mod fetching;
 mod guide;
 mod project;
 mod server;
@@ -26,6 +28,15 @@ pub fn corpus(folder: &str) -> Option<PathBuf> {
         .filter(|path| path.is_dir());
     if found.is_none() {
         skip(&format!("PRICETRAIL_CORPUS names no folder with {folder}/"));
+    }
+    found
+}
+
+/// Whether a test can render pages. If not, that is a [`skip`].
+pub fn has_chromium() -> bool {
+    let found = pricetrail_browser::find_on_path().is_some();
+    if !found {
+        skip("Chromium is not on PATH");
     }
     found
 }

@@ -180,14 +180,21 @@ impl Project {
 
     /// A `run` of every site on the morning of a simulated `day`.
     pub fn collect_on(&self, day: &str) -> Vec<SiteReport> {
-        self.at(&format!("{day}T06:00:00Z"), Self::collect)
+        self.stage_on(day, Stage::All)
+    }
+
+    /// The same for one stage.
+    pub fn stage_on(&self, day: &str, stage: Stage) -> Vec<SiteReport> {
+        self.at(&format!("{day}T06:00:00Z"), async |services| Self::stage(services, stage).await)
     }
 
     /// A `run` of every site, at the time of the services' clock.
     pub async fn collect(services: &Services) -> Vec<SiteReport> {
+        Self::stage(services, Stage::All).await
+    }
+
+    async fn stage(services: &Services, stage: Stage) -> Vec<SiteReport> {
         let sites = &services.workspace.registry().sites;
-        pricetrail_collect::collect(services, sites, Stage::All, CancellationToken::new())
-            .await
-            .unwrap()
+        pricetrail_collect::collect(services, sites, stage, CancellationToken::new()).await.unwrap()
     }
 }

@@ -27,6 +27,8 @@ pub struct Exported {
     pub withheld: u64,
     /// The pages that are gone after their retention.
     pub expired: u64,
+    /// The pages that are missing or changed.
+    pub damaged: u64,
 }
 
 /// Writes the selected captures to `out`, each record as its own gzip member if `gzip` is set.
@@ -36,7 +38,7 @@ pub async fn export(
     gzip: bool,
     out: &mut dyn Write,
 ) -> Result<Exported> {
-    let now = services.clock.now();
+    let (now, damaged_before) = (services.clock.now(), services.progress.damaged());
     let about = format!(
         "software: Pricetrail/{}\r\nformat: WARC File Format 1.1\r\ndescription: Bodies are decoded, and only the archived headers are given.\r\n",
         env!("CARGO_PKG_VERSION")
@@ -58,7 +60,7 @@ pub async fn export(
             .replayer
             .with_capture(&picked.entry, move |capture| exchange(&capture, gzip))
             .await;
-        anyhow::Ok((false, picked.unless_expired(services, encoded).await?.transpose()?))
+        anyhow::Ok((false, picked.unless_lost(services, encoded).await?.transpose()?))
     };
     let (mut pages, mut done) =
         (selection.captures(services).map_ok(encode).try_buffered(READ_AHEAD), Exported::default());
@@ -70,7 +72,8 @@ pub async fn export(
             None => done.expired += 1,
         }
     }
-    Ok(done)
+    let damaged = services.progress.damaged() - damaged_before;
+    Ok(Exported { expired: done.expired - damaged, damaged, ..done })
 }
 
 /// A capture's response record, and then its request record.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use pricetrail_archive::{CaptureEntry, Event, RunKind, RunReport, decode_capture, encode_capture};
-use pricetrail_ledger::{Draft, Ledger, Role, Services};
+use pricetrail_ledger::{Draft, Fill, Ledger, Role, Services};
 use pricetrail_model::{Capture, CaptureId, CaptureRecord, Digest, Page, Period, SiteId};
 use pricetrail_registry::Site;
 use pricetrail_warehouse::Parsed;
@@ -49,6 +49,8 @@ struct Importer<'a> {
     bodies: HashMap<String, CaptureId>,
     waiting: Vec<Capture>,
     drafts: BTreeMap<Period, Draft>,
+    /// Of all the drafts together.
+    fill: Fill,
     report: Imported,
 }
 
@@ -64,6 +66,7 @@ pub async fn import(services: &Services, site: &SiteId, files: &[PathBuf]) -> Re
         bodies: HashMap::new(),
         waiting: Vec::new(),
         drafts: BTreeMap::new(),
+        fill: Fill::default(),
         report: Imported::default(),
     };
     // The page that a revisit repeats may come in a later file.
@@ -176,9 +179,7 @@ impl Importer<'_> {
         }
 
         let latest = self.ledger.latest_release().await?;
-        // With the page's own scheme, its path is written as a live capture's is.
-        let mut site_origin = self.row.first_origin();
-        site_origin.set_scheme(request.url.scheme()).ok();
+
         let headers = response.kept_headers();
         let page = Page {
             request,
@@ -193,7 +194,7 @@ impl Importer<'_> {
             format: CaptureRecord::FORMAT,
             id,
             page,
-            site_origin,
+            site_origin: self.row.first_origin(),
             body_sha256,
             release: self.ledger.releases().in_force_at(at).unwrap_or(latest),
             imported_from: Some(file.to_owned()),
@@ -222,23 +223,18 @@ impl Importer<'_> {
                         .drafts
                         .entry(entry.id.period)
                         .or_insert_with_key(|period| Draft::new(*period, Role::Alone));
+                    self.fill.add(&parsed.reading);
                     draft.captures.push(entry);
                     draft.readings.push(parsed);
                 }
                 Err(problem) => self.report.problems.push(problem),
             }
         }
-        let readings = || self.drafts.values().flat_map(|draft| &draft.readings);
-        if readings().count() >= Draft::MAX_READINGS
-            || readings().map(|parsed| parsed.reading.offers.len()).sum::<usize>()
-                >= Draft::MAX_OFFERS
-        {
-            self.commit().await?;
-        }
-        Ok(())
+        if self.fill.is_full() { self.commit().await } else { Ok(()) }
     }
 
     async fn commit(&mut self) -> Result<()> {
+        self.fill = Fill::default();
         for mut draft in std::mem::take(&mut self.drafts).into_values() {
             draft.events.push(Event::Finished(RunReport::unguarded(
                 RunKind::Import,

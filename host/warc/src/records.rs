@@ -88,7 +88,8 @@ fn next_record(
         "it does not start with WARC/, so this is no WARC or the record before it has a wrong length"
     );
     let mut fields = Headers::new();
-    for line in lines {
+    loop {
+        let line = lines.next().context("its header is cut short, or over the limit of 256 KiB")?;
         match (line?, fields.last_mut()) {
             (line, _) if line.is_empty() => break,
             (line, Some((_, value))) if line.starts_with([' ', '\t']) => value.push_str(&line),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use jiff::Timestamp;
-use pricetrail_model::{Headers, Lineage, Method, Request, Response};
+use pricetrail_model::{Headers, Lineage, Method, Request, Response, whole_seconds};
 use pricetrail_registry::Site;
 use url::Url;
 
@@ -93,7 +93,11 @@ impl Visits {
 
     /// Gives the page that is held back.
     pub(crate) fn finish(&mut self) -> Option<Found> {
-        self.held.take().map(|(_, visit)| Found::Page(visit))
+        let (_, visit) = self.held.take()?;
+        // A recorded session may have signed in, and a locked archive could never forget with what.
+        let sent = visit.request.body.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let signs_in = ["passw", "pwd"].iter().any(|name| sent.contains(name));
+        Some(if signs_in { Found::Other("a request with a password") } else { Found::Page(visit) })
     }
 
     /// Old archives predate HTTPS, so either scheme will do.
@@ -163,10 +167,15 @@ impl Visits {
         {
             return Ok(Found::Other("neither HTML nor JSON"));
         }
-        ensure!(
-            kind == "revisit" || record.field("warc-truncated").is_none(),
-            "the tool that fetched it cut it short"
-        );
+        // With a coding, the stated length may be that of another form of the body. Some tools end
+        // a block before the body's last line break.
+        let stated = header("content-length")
+            .filter(|_| header("content-encoding").or(header("transfer-encoding")).is_none());
+        let is_cut = record.field("warc-truncated").is_some()
+            || stated
+                .is_some_and(|length| length.parse().is_ok_and(|n: usize| n > payload.len() + 2));
+        ensure!(kind == "revisit" || !is_cut, "the tool that fetched it cut it short");
+        ensure!(record.field("warc-segment-number").is_none(), "it is split over several records");
 
         let payload =
             if header("transfer-encoding").is_some_and(|coding| coding.contains("chunked")) {
@@ -222,10 +231,6 @@ impl Visits {
             }),
         })))
     }
-}
-
-fn whole_seconds(time: Timestamp) -> Timestamp {
-    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
 fn make_post(request: &mut Request, body: String) {

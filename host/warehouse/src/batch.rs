@@ -81,7 +81,22 @@ pub fn decode(
     table: &'static Table,
     batch: Bytes,
 ) -> Result<impl Iterator<Item = Result<Row>> + Send> {
+    Ok(decode_cells(table, batch)?.map(|cells| cells.map(named)))
+}
+
+/// A row as a list, which costs half as much as a map.
+type Cells = Vec<(&'static str, Value)>;
+
+/// Like [`decode`], with each row as a list of names and values.
+pub fn decode_cells(
+    table: &'static Table,
+    batch: Bytes,
+) -> Result<impl Iterator<Item = Result<Cells>> + Send> {
     read(table, ParquetRecordBatchReaderBuilder::try_new(batch)?)
+}
+
+fn named(cells: Cells) -> Row {
+    cells.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 /// The first row of a batch whose `column` holds `text`. The others are not decoded.
@@ -93,13 +108,14 @@ pub fn find(table: &'static Table, batch: Bytes, column: &str, text: &str) -> Re
         let cells = chunk.column(0).as_string_opt::<i32>().into_iter().flatten();
         Ok(cells.map(|cell| Some(cell == Some(&text))).collect())
     });
-    read(table, reader.with_row_filter(RowFilter::new(vec![Box::new(holds)])))?.next().transpose()
+    let mut found = read(table, reader.with_row_filter(RowFilter::new(vec![Box::new(holds)])))?;
+    Ok(found.next().transpose()?.map(named))
 }
 
 fn read(
     table: &'static Table,
     reader: ParquetRecordBatchReaderBuilder<Bytes>,
-) -> Result<impl Iterator<Item = Result<Row>> + Send> {
+) -> Result<impl Iterator<Item = Result<Cells>> + Send> {
     let chunks = reader.with_batch_size(CHUNK).build()?;
     let rows_of = move |chunk: RecordBatch| {
         let columns: Vec<_> = table
@@ -107,10 +123,12 @@ fn read(
             .filter_map(|column| Some((column, chunk.column_by_name(column.name)?)))
             .collect();
         let row = |index| {
-            let cells = columns.iter().map(|(column, array)| {
-                Some((column.name.to_owned(), cell(column.kind, array, index)?))
-            });
-            cells.collect::<Option<Row>>().context("a value does not fit its column")
+            let mut cells = Vec::with_capacity(columns.len());
+            for (column, array) in &columns {
+                let value = cell(column.kind, array, index);
+                cells.push((column.name, value.context("a value does not fit its column")?));
+            }
+            Ok(cells)
         };
         (0..chunk.num_rows()).map(row).collect()
     };

@@ -14,7 +14,7 @@ pub mod tables;
 mod workspace_ledger;
 pub mod workspace_tables;
 
-pub use batch::{Origin, decode, encode, find, is_rebuilt};
+pub use batch::{Origin, decode, decode_cells, encode, find, is_rebuilt};
 pub use rows::{Contents, Parsed, into_row, observation, rows};
 pub use schema::{Column, Kind, Row, Scope, Table};
 pub use tables::TABLES;

@@ -71,7 +71,7 @@ pub fn rows<'a>(
     }));
     own.map(move |row| {
         let mut row = into_row(row);
-        row.extend(common.clone());
+        row.extend(common.iter().map(|(name, value)| (name.clone(), value.clone())));
         row
     })
 }

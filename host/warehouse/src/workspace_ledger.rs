@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use pricetrail_archive::keys::LEDGERS;
+use pricetrail_model::Digest;
 use pricetrail_store::{ArchiveStore, Created};
 
 use crate::{Origin, Row, Table, decode, encode};
@@ -28,6 +29,11 @@ impl WorkspaceLedger {
     /// Where one batch stands in the archive.
     pub fn key(&self, sequence: u64) -> String {
         format!("{}{sequence:010}.parquet", self.folder())
+    }
+
+    /// The empty object that announces a batch, and lets an audit notice that it was changed.
+    pub fn marker(&self, sequence: u64, sha256: Digest) -> String {
+        format!("{}{sequence:010}.{sha256}", self.folder())
     }
 
     /// The number of the last batch, or 0. It lists only what follows the batch `known`.
@@ -91,11 +97,13 @@ impl WorkspaceLedger {
         });
         let (bytes, _) = encode(self.table, stamped, Origin::Committed)?.context("no rows")?;
         let key = self.key(sequence);
+        self.store.create(&self.marker(sequence, Digest::of(&bytes)), Default::default()).await?;
         Ok(self.store.create(&key, bytes.clone()).await? == Created::New
             || self.store.get(&key).await? == Some(bytes))
     }
 
-    fn folder(&self) -> String {
+    /// Where its batches and their markers stand in the archive.
+    pub fn folder(&self) -> String {
         format!("{LEDGERS}{}/", self.table.name)
     }
 }

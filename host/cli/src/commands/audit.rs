@@ -1,8 +1,8 @@
 use anyhow::{Context, Result};
-use futures::TryStreamExt;
+
 use pricetrail_evidence::audit_page;
 use pricetrail_model::{Head, UsageError};
-use pricetrail_replay::{AuditReport, audit};
+use pricetrail_replay::{AuditReport, audit, repair};
 
 use crate::args::SelectionArgs;
 use crate::logging::{self, Bar};
@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// Check the chain against a head kept elsewhere, as a run logs it (repeatable)
     #[arg(long = "head", value_name = "SITE:SEQUENCE:SHA256")]
     heads: Vec<Head>,
-    /// First make missing Parquet batches again from the pages. Nothing else can be repaired
+    /// First make missing Parquet batches and index entries again. Nothing else can be repaired
     #[arg(long)]
     repair: bool,
     /// Also write the report as one HTML page
@@ -40,12 +40,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         .into());
     }
     if args.repair {
-        let mut periods = services.periods(&selection.scope);
-        while let Some(view) = periods.try_next().await? {
-            for key in services.restore_batches(&view).await? {
-                logging::note(&format!("Rebuilt {key}"));
-            }
-        }
+        repair(&services, &selection.scope, |key| logging::note(&format!("Rebuilt {key}"))).await?;
     }
     let bar = Bar::show("auditing", &services.progress);
     let report = audit(&services, &selection, &args.heads).await?;

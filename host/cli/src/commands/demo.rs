@@ -90,7 +90,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         // The simulation is over, so a decision is signed with the real time.
         let workspace = Workspace::find(services.workspace.root())?;
         let services = Services::open(workspace, Clock::system(), app.sandbox()).await?;
-        super::serve::serve(app, services, Access::local(args.port), Some(signer(None))).await?;
+        super::serve::serve(app, services, Access::local(args.port), signer(None).ok()).await?;
     }
     Ok(Exit::attention_if(!report.problems.is_empty()))
 }

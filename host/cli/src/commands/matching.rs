@@ -129,7 +129,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
             };
             show_notes(&notes.lines());
             let recorded =
-                queue.decide(&answers, &signature.signature().by, services.clock.now()).await?;
+                queue.decide(&answers, &signature.signature()?.by, services.clock.now()).await?;
             match app.json {
                 true => output::json([serde_json::json!({ "decisions": recorded })])?,
                 false => output::line(format!("Recorded {}.", count(recorded, "decision")))?,

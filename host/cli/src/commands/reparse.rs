@@ -58,7 +58,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     drop(bar);
     let mut summary =
         format!("Parsed {} into {}.", count(pages, "page"), count(rows.finish()?, "row"));
-    let passed_over = services.progress.get().0.saturating_sub(pages);
+    let passed_over = services.progress.get().0.saturating_sub(pages + services.progress.damaged());
     if passed_over > 0 {
         summary += &format!(
             " Passed over {} in quarantine or past retention.",
@@ -69,7 +69,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         summary += &format!(" The parser failed on {failed}, for example {example}");
     }
     logging::note(&summary);
-    Ok(Exit::Done)
+    Ok(Exit::after_damage(&services.progress))
 }
 
 async fn append(
@@ -92,7 +92,7 @@ async fn append(
     if app.json {
         let mut report = serde_json::to_value(&correction)?;
         report["appended"] = appended.into();
-        return output::json([report]).map(|()| Exit::Done);
+        return output::json([report]).map(|()| Exit::after_damage(&services.progress));
     }
     let Tally { corrected, unchanged, kept } = correction.tally;
     let (verb, number) =
@@ -108,5 +108,5 @@ async fn append(
         );
     }
     output::line(summary)?;
-    Ok(Exit::Done)
+    Ok(Exit::after_damage(&services.progress))
 }

@@ -65,7 +65,7 @@ impl Command {
                 if app.json { output::json([summary])? } else { show(&summary)? }
             }
             Self::Accept { run, signature } => {
-                let new = services.accept(&run, signature.signature()).await?;
+                let new = services.accept(&run, signature.signature()?).await?;
                 match (app.json, new) {
                     (true, _) => output::json([services.run(&run).await?])?,
                     (_, true) => output::line(format!("Accepted {run}. Its rows now count."))?,

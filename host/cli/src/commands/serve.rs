@@ -42,7 +42,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     // A file or a secret that holds the token often ends in a line break.
     let token = token.map(|token| token.trim().to_owned());
     let access = Access { address: (bind, port).into(), hosts, token, proxy_header };
-    let reviewer = review.then(|| signer(by.filter(|name| !name.trim().is_empty())));
+    let reviewer = review.then(|| signer(by.filter(|name| !name.trim().is_empty()))).transpose()?;
     serve(app, app.services().await?, access, reviewer).await
 }
 

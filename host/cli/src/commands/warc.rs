@@ -88,5 +88,5 @@ pub(crate) async fn export(app: &App, args: ExportArgs) -> Result<Exit> {
             done.expired
         ))?;
     }
-    Ok(Exit::Done)
+    Ok(Exit::after_damage(&services.progress))
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use pricetrail_collect::Stage;
+use pricetrail_model::Digest;
 use pricetrail_testkit::{Project, Server};
 
 use crate::{SELECTORS, shop};
@@ -58,6 +60,9 @@ fn any_object_that_is_slipped_in_is_named() {
         ("raw", format!("{}.gz", &hash[..32])),
         ("raw", format!("../period=2020-W01/{}.gz", &hash[..32])),
         ("raw", "../../site=other/period=2026-W10/a.gz".into()),
+        ("attachments", format!("{hash}.robots.txt")),
+        ("attachments", "../period=2020-W01/notes.txt".into()),
+        ("index", "notes.txt".into()),
         ("modules", format!("{hash}.wasm")),
         ("selectors", format!("{hash}.toml")),
         ("rows/observations", "0000000099.parquet".into()),
@@ -139,7 +144,80 @@ fn a_changed_batch_or_page_gives_no_wrong_row() {
     fs::copy(&batches[1], &batches[0]).unwrap();
     assert_eq!(project.ok("rows --json").says("is missing or changed").stdout, rows);
     fs::copy(&pages[1], &pages[0]).unwrap();
-    project.run("reparse").exits(1).says(&project.key(&pages[0]));
+    fs::remove_file(&pages[2]).unwrap();
+    assert_eq!(
+        project.run("reparse --json").exits(3).says(&project.key(&pages[0])).json().len(),
+        4
+    );
+    project.run("parser diff shop v1 v1").exits(3).says("0 of 4 pages");
+    project.run("export --out all.warc").exits(3).says("Wrote 4 pages").says("0 expired");
+}
+
+#[test]
+fn an_attachment_that_a_killed_writer_left_is_no_damage() {
+    let project = history();
+    let file = format!("attachments/site=shop/period=2026-W12/{}.robots.txt", Digest::of("left"));
+    project.write(&format!("data/archive/{file}"), "left");
+    project.run("audit").exits(3).says(&file);
+    project.write(&format!("data/archive/index/shop/2026-W12/0000000007.{}", Digest::of("")), "");
+    project.ok("audit");
+}
+
+#[test]
+fn a_lost_index_hides_no_row_and_is_made_again() {
+    let project = history();
+    let (rows, files) = (project.ok("rows --json").stdout, project.archived(""));
+    fs::remove_dir_all(project.path("data/archive/index")).unwrap();
+    assert_eq!(project.ok("rows --json").says("has no marker").stdout, rows);
+    assert_eq!(project.prices("--from 2026-W12 --to 2026-W12").len(), 3);
+    project.run("audit").exits(3).says("missing  index/");
+    fs::remove_dir_all(project.path("data/archive/rows")).unwrap();
+    project.run("rows").exits(1).says("audit --repair");
+    project.ok("audit --repair");
+    assert_eq!((project.ok("rows --json").stdout, project.archived("")), (rows, files));
+}
+
+#[test]
+fn one_missing_manifest_is_one_problem() {
+    let project = history();
+    for manifest in project.archived("manifests") {
+        let original = fs::read(&manifest).unwrap();
+        fs::remove_file(&manifest).unwrap();
+        let report = project.run("audit --json --repair").exits(3).json().remove(0);
+        let problems = report["problems"].as_array().unwrap();
+        let named: Vec<_> = problems.iter().map(|problem| &problem["object"]).collect();
+        assert_eq!(named, [&project.key(&manifest)]);
+        assert!(!report["missing_periods"].to_string().contains("2026-W10"));
+        fs::write(manifest, original).unwrap();
+    }
+}
+
+#[test]
+fn a_missing_manifest_does_not_cost_the_next_period() {
+    for stage in [Stage::All, Stage::Capture] {
+        let server = Server::with_products(3);
+        let project = shop(&server);
+        project.stage_on("2026-03-02", Stage::Discover);
+        project.stage_on("2026-03-02", stage);
+        fs::remove_file(&project.archived("manifests")[0]).unwrap();
+        assert_eq!(project.collect_on("2026-03-09")[0].offers, 3);
+        assert_eq!(project.prices("--from 2026-W11").len(), 3);
+    }
+}
+
+#[test]
+fn a_changed_batch_of_no_site_is_named() {
+    let project = crate::project();
+    for name in ["Hat", "Cap"] {
+        project.write("ours.csv", format!("sku,name,price,currency\n{name}1,{name},5,EUR\n"));
+        project.ok("catalogue import ours.csv");
+    }
+    project.ok("audit");
+    let [first, second] = [1, 2].map(|number| {
+        project.path(&format!("data/archive/ledgers/catalogue/{number:010}.parquet"))
+    });
+    fs::copy(first, &second).unwrap();
+    is_named(&project, &second);
 }
 
 #[test]

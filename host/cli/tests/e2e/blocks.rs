@@ -1,6 +1,6 @@
 //! A block is obeyed, recorded and announced.
 
-use pricetrail_testkit::{Reply, Server, product};
+use pricetrail_testkit::{Output, Reply, Server, product};
 
 use crate::project;
 
@@ -58,7 +58,11 @@ fn a_block_outlives_the_row_that_met_it() {
     let requests = server.hits("/").len();
     project.run("run").exits(3).says("blocked on");
     assert_eq!(server.hits("/").len(), requests);
-    project.ok("site unblock renamed --reason agreed").says("Unblocked shop");
+    project.run("site unblock renamed --reason agreed --by=").exits(2).says("--by NAME");
+    let mut unblock = project.command("site unblock renamed --reason agreed --exclude-blocked");
+    Output::of(unblock.env_remove("USER").env("PRICETRAIL_USER", "legal")).says("Unblocked shop");
+    project.ok("run").says("was excluded");
+    assert_eq!(server.hits("/p/0").len(), 1);
 }
 
 #[test]

@@ -200,6 +200,49 @@ fn a_follow_up_that_failed_is_found_again_by_the_next_run() {
 }
 
 #[test]
+fn parse_does_not_take_a_capture_that_was_cut_short_for_a_whole_one() {
+    let (server, project) = tour_operator();
+    departures(&server, 2);
+    server.page("/tours/baltic", "<h1>Baltic</h1>");
+    project.ok("discover");
+    // With robots.txt, that is more captures than there are tours, and one too few.
+    project.settings("[site_caps]\nrequests = 4\n");
+    project.run("capture").exits(3);
+    project.ok("parse");
+    assert_eq!(project.ok("runs list --json").json()[0]["ending"]["kind"], "interrupted");
+}
+
+#[test]
+fn a_start_page_is_asked_for_once_in_a_period() {
+    let server = Server::with_products(1);
+    server.unlisted("/hat", Reply::page(product("Hat", "5.00")));
+    let project = project();
+    project.site_from(
+        "shop",
+        &format!("{}\", \"{}", server.url("/hat"), server.url("/sitemap.xml")),
+        "",
+    );
+    for day in ["2026-03-02", "2026-03-03", "2026-03-09"] {
+        project.collect_on(day);
+    }
+    assert_eq!((server.hits("/hat").len(), server.hits("/sitemap.xml").len()), (2, 3));
+    assert_eq!(project.prices(""), ["5.00", "10.00", "5.00", "10.00"]);
+}
+
+#[test]
+fn a_maintenance_notice_leaves_its_slot_free() {
+    let server = Server::start();
+    server.page("/p/0", "<title>Shop</title><h1>We are down for maintenance</h1>");
+    server.page("/p/1", "<h1>Oil for maintenance</h1><p class=price>€3.00</p>");
+    let project = shop(&server);
+    project.publish("shop", SELECTORS);
+    project.run("run").exits(3).says("down for maintenance");
+    server.page("/p/0", product("Hat", "5.00"));
+    project.ok("run");
+    assert_eq!(project.prices(""), ["3.00", "5.00"]);
+}
+
+#[test]
 fn follow_ups_stop_at_their_depth() {
     let (server, project) = tour_operator();
     departures(&server, 2);
@@ -271,6 +314,7 @@ fn no_secret_or_session_reaches_the_archive_or_the_log() {
     let project = project();
     project.site("shop", &server, "[headers]\nx-api-key = { env = 'SHOP_KEY' }");
     project.run("run").exits(3).says("SHOP_KEY");
+    Output::of(project.command("run").env("SHOP_KEY", "k3y")).exits(3).says("fewer than 6");
     let run = Output::of(project.command("run -vv --log json").env("SHOP_KEY", "s3cr3t-value"))
         .exits(0)
         .says("\"severity\":\"INFO\"");

@@ -213,3 +213,25 @@ fn sigterm_commits_what_was_fetched() {
     project.ok("run");
     is_whole(&project, 30);
 }
+
+#[test]
+fn a_killed_run_leaves_nothing_of_chromium() {
+    if !pricetrail_testkit::has_chromium() {
+        return;
+    }
+    let (server, project) = (Server::with_products(1), crate::project());
+    project.site("shop", &server, "render = 'browser'\nwait_for = '.never'");
+    let folder = Project::empty(crate::BINARY);
+    let is_empty = || folder.path("").read_dir().unwrap().next().is_none();
+    let wait_until = |done: &dyn Fn() -> bool| {
+        (0..1200).any(|_| {
+            std::thread::sleep(Duration::from_millis(50));
+            done()
+        })
+    };
+    let mut run = project.command("run");
+    let mut run = run.env("TMPDIR", folder.path("")).stderr(Stdio::null()).spawn().unwrap();
+    let was_rendering = wait_until(&|| !server.hits("/p/0").is_empty()) && !is_empty();
+    run.kill().and_then(|()| run.wait()).unwrap();
+    assert!(was_rendering && wait_until(&is_empty));
+}

@@ -135,6 +135,25 @@ fn an_import_keeps_its_times_pins_the_release_of_the_day_and_repeats_to_nothing(
 }
 
 #[test]
+fn neither_a_part_of_a_page_nor_a_password_is_imported() {
+    let project = project();
+    project.site_from("shop", "https://example.com/sitemap.xml", "");
+    let at = |kind, path, fields, block: &str| {
+        record(kind, &format!("https://example.com{path}"), "2021-05-03T08:00:00Z", fields, block)
+    };
+    let page = product("Hat", "5.00");
+    let records = [
+        at("response", "/cut", "", &response("Content-Length: 9000\r\n", &page)),
+        at("response", "/split", "WARC-Segment-Number: 1\r\n", &response("", &page)),
+        at("request", "/login", "", "POST /login HTTP/1.1\r\n\r\nuser=a&Password=b"),
+        at("response", "/login", "", &response("", &page)),
+    ];
+    project.write("old.warc", records.concat());
+    let import = project.run("import old.warc --site shop").exits(1);
+    import.says("cut it short").says("split over").says("a password").says("Imported 0 pages");
+}
+
+#[test]
 fn follow_ups_come_through_an_export_and_a_killed_import() {
     let (server, first) = crate::collect::tour_operator();
     crate::collect::departures(&server, 2);

@@ -3,7 +3,8 @@
 use pricetrail_discover::{Entry, Format, read_sitemap};
 use serde_json::Value;
 
-use crate::support::{gzip, needs};
+use pricetrail_testkit::corpus;
+use pricetrail_testkit::fetching::gzip;
 
 /// The entries, each sitemap after a `>`, and how the reading ended.
 fn read(file: impl AsRef<[u8]>) -> (Vec<String>, Result<Format, String>) {
@@ -15,6 +16,12 @@ fn read(file: impl AsRef<[u8]>) -> (Vec<String>, Result<Format, String>) {
     (entries, format.map_err(|error| format!("{error:#}")))
 }
 
+#[test]
+fn a_list_that_a_spreadsheet_saved_gives_only_its_urls() {
+    let file = "URL\tchanged\r\nhttp://a/1\t2027-01-04\r\n\"http://a/2,3\",2027-01-04\r\n";
+    assert_lists(file, &["http://a/1", "http://a/2,3"]);
+}
+
 #[track_caller]
 fn assert_lists(file: impl AsRef<[u8]>, expected: &[&str]) {
     let (entries, format) = read(file);
@@ -24,7 +31,7 @@ fn assert_lists(file: impl AsRef<[u8]>, expected: &[&str]) {
 
 #[test]
 fn reads_every_file_of_the_corpus() {
-    let Some(folder) = needs::corpus("sitemaps") else { return };
+    let Some(folder) = corpus("sitemaps") else { return };
     let expected = std::fs::read(folder.join("expected.json")).unwrap();
     let expected: serde_json::Map<String, Value> = serde_json::from_slice(&expected).unwrap();
     assert_eq!(expected.len(), 27);

@@ -3,5 +3,3 @@
 
 mod files;
 mod sites;
-#[path = "../../../http/tests/http/support/mod.rs"]
-mod support;

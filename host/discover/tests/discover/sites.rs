@@ -3,8 +3,8 @@
 use pricetrail_discover::{Snapshot, discover};
 use pricetrail_http::FetchError;
 
-use crate::support::server::{Reply, Seen};
-use crate::support::*;
+use pricetrail_testkit::fetching::server::{Reply, Seen};
+use pricetrail_testkit::fetching::*;
 
 fn listing(root: &str, tag: &str, paths: &str, seen: &Seen) -> Reply {
     let host = seen.header("host");
@@ -22,7 +22,7 @@ fn index(paths: &str, seen: &Seen) -> Reply {
 
 async fn try_find(run: &Run, start: &str, row: &str) -> anyhow::Result<Snapshot> {
     let client = run.try_open(start, row).await?;
-    discover(&client, &run.work, "2027-W01".parse()?).await
+    discover(&client, &run.work, "2027-W01".parse()?, Default::default()).await
 }
 
 async fn find(run: &Run, server: &Server, start: &str, row: &str) -> Snapshot {
@@ -200,8 +200,9 @@ async fn a_block_ends_discovery_and_leaves_the_snapshot() {
 
 #[tokio::test]
 async fn takes_the_links_that_a_listings_scripts_add() {
-    let chromium = pricetrail_browser::find_on_path();
-    let Some(_) = needs::or_skip(chromium, "Chromium is not on PATH") else { return };
+    if !pricetrail_testkit::has_chromium() {
+        return;
+    }
     let page = "<body><script>document.body.innerHTML = '<a href=/t/1>Alps</a>'</script>";
     let server = Server::start(move |_| ok(page).header("content-type", "text/html")).await;
     let row = "render = 'browser'\ninclude = ['^/t/']";

@@ -6,12 +6,13 @@ use futures::future::join_all;
 use pricetrail_http::{FetchError, challenge_in};
 use tokio_util::sync::CancellationToken;
 
-use crate::support::*;
+use pricetrail_testkit::fetching::*;
 
 const CHALLENGE: &str = "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>";
 
 fn files(part: &str, ending: &str) -> Option<Vec<(String, Vec<u8>)>> {
-    let paths = needs::corpus(part)?.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let paths =
+        pricetrail_testkit::corpus(part)?.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let files = paths.map(|path| (path.display().to_string(), std::fs::read(path).unwrap()));
     Some(files.filter(|(name, _)| name.ends_with(ending)).collect())
 }

@@ -1,14 +1,15 @@
 //! `render = "browser"`, in a real Chromium.
 
-use crate::support::server::Reply;
-use crate::support::*;
+use pricetrail_testkit::fetching::server::Reply;
+use pricetrail_testkit::fetching::*;
 
 const RENDER: &str = "render = 'browser'";
 
 /// A run, if there is a browser for it.
 async fn run(settings: &str) -> Option<Run> {
-    let found = pricetrail_browser::find_on_path();
-    needs::or_skip(found, "Chromium is not on PATH")?;
+    if !pricetrail_testkit::has_chromium() {
+        return None;
+    }
     Some(Run::new(settings).await)
 }
 
@@ -87,11 +88,17 @@ async fn a_page_reaches_only_what_the_row_and_robots_txt_allow() {
     })
     .await;
     let row = format!("{RENDER}\nwait_for = 'b'\norigins = ['{}']", api.url(""));
+    let row = format!("{row}\nheaders.x-key = {SECRET}\ncookies.key = {SECRET}");
     let client = run.open(&server, &row).await;
     assert!(text(get(&client, "/a").await).contains("<b>42</b>"));
     assert_error(get(&client, "/leaves").await, "Refused", "outside the site's origins");
     assert_eq!(server.paths(), "/robots.txt /a /away /leaves");
     assert_eq!(outside.connections(), 0);
+    let secrets = |server: &Server, path: &str| {
+        let seen = server.seen().into_iter().rfind(|seen| seen.path == path).unwrap();
+        (seen.header("x-key") + &seen.header("cookie")).matches(&secret()).count()
+    };
+    assert_eq!((secrets(&server, "/away"), secrets(&api, "/prices")), (2, 0));
 }
 
 #[tokio::test]
@@ -131,25 +138,28 @@ async fn a_block_is_obeyed_and_a_challenge_is_never_run() {
 }
 
 #[tokio::test]
-async fn a_page_that_is_not_whole_is_not_archived() {
+async fn a_page_is_archived_only_once_it_has_come_to_rest() {
     let Some(run) = run("timeout = '3s'\nretries = 0").await else { return };
     let server = Server::start(|seen| match seen.path.as_str() {
         "/empty" => html("<script>fetch('/cart')</script>"),
         "/broken" => html("<b></b><script>fetch('/api')</script>"),
         "/busy" => html("<b></b><script>for (;;);</script>"),
+        "/polls" => html("<script>setInterval(() => fetch('/data'), 100)</script>"),
         "/gone" => status(404).body("gone"),
         "/data" => ok("{}").header("content-type", "application/json"),
         _ => status(502),
     })
     .await;
-    let row = format!("{RENDER}\nwait_for = 'b'\nexclude = ['^/cart']\ncaps.browser_pages = 5");
+    let row = format!("{RENDER}\nwait_for = 'b'\nexclude = ['^/cart']\ncaps.browser_pages = 6");
     let client = run.open(&server, &row).await;
-    assert_error(get(&client, "/empty").await, "Failed", "did not match within 3s (it asked for");
+    let doubt = client.fetch(&request(&client, "/empty")).await.unwrap().doubt.unwrap();
+    assert!(doubt.contains("did not match within 3s (it asked for"), "{doubt}");
+    assert_error(get(&client, "/polls").await, "Failed", "still loading");
     assert_error(get(&client, "/broken").await, "Failed", "/api: HTTP 502");
     assert_error(get(&client, "/busy").await, "Failed", "busy");
     assert_eq!(text(get(&client, "/gone").await), "gone");
     assert_eq!(text(get(&client, "/data").await), "{}");
-    assert_error(get(&client, "/sixth").await, "Capped", "browser_pages = 5");
+    assert_error(get(&client, "/seventh").await, "Capped", "browser_pages = 6");
 
     let page = Server::start(|_| html("<b></b>")).await;
     let mistyped = run.open(&page, &format!("{RENDER}\nwait_for = 'b['")).await;

@@ -2,7 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 
-use crate::support::*;
+use pricetrail_testkit::fetching::*;
 
 #[tokio::test]
 async fn retries_transient_faults_and_no_others() {
@@ -108,4 +108,11 @@ async fn a_stop_ends_requests_and_waits() {
     assert_error(sent, "Stopped", "");
     assert_error(waiting, "Stopped", "");
     assert_eq!(server.paths(), "/robots.txt /a");
+}
+
+#[tokio::test]
+async fn an_answer_may_have_hundreds_of_headers() {
+    let cookies = |_: &_| (0..300).fold(ok("page"), |reply, _| reply.header("set-cookie", "a=1"));
+    let server = Server::start(cookies).await;
+    assert_eq!(text(get(&site(&server, "", "").await, "/a").await), "page");
 }

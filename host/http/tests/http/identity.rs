@@ -2,7 +2,7 @@
 
 use pricetrail_model::Request;
 
-use crate::support::*;
+use pricetrail_testkit::fetching::*;
 
 #[tokio::test]
 async fn a_request_cannot_replace_who_is_asking_or_what_the_site_pins() {

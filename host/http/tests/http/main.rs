@@ -8,4 +8,3 @@ mod identity;
 mod pace;
 mod proxies;
 mod reach;
-mod support;

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use pricetrail_model::{Request, RequestKind};
 use tokio_util::sync::CancellationToken;
 
-use crate::support::*;
+use pricetrail_testkit::fetching::*;
 
 const BRIEF: &str = "caps = { time = '1s' }";
 
@@ -96,4 +96,11 @@ async fn responses_that_are_still_held_keep_further_requests_back() {
         assert!(held.len() <= 96);
     }
     assert!(!held.is_empty());
+}
+
+#[tokio::test]
+async fn a_crawl_delay_of_over_an_hour_stops_the_site_at_once() {
+    let server = Server::bare(|_| ok("User-agent: *\nCrawl-delay: 86400")).await;
+    assert_error(get(&site(&server, "", "").await, "/a").await, "Unavailable", "86400 s");
+    assert_eq!(server.paths(), "/robots.txt");
 }

@@ -8,8 +8,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 
-use crate::support::server::read_request;
-use crate::support::*;
+use pricetrail_testkit::fetching::server::read_request;
+use pricetrail_testkit::fetching::*;
 
 /// A TLS server for `localhost`, and the PEM of the CA that vouches for it.
 fn tls() -> (TlsAcceptor, String) {

@@ -2,7 +2,7 @@
 
 use pricetrail_model::{Method, Request};
 
-use crate::support::*;
+use pricetrail_testkit::fetching::*;
 
 #[tokio::test]
 async fn robots_txt_is_fetched_once_per_host_and_obeyed() {

@@ -9,6 +9,8 @@ use pricetrail_model::{DateRange, Digest, Head, Period, SiteId};
 
 use super::{AHEAD, Audit, Damage};
 
+const RESTORABLE: &str = "`pricetrail audit --repair` makes it again";
+
 /// What a walk along a site's manifests keeps. Each period's are read again when its turn comes.
 pub(super) struct Chain {
     pub(super) site: SiteId,
@@ -18,6 +20,8 @@ pub(super) struct Chain {
     pub(super) head: u64,
     /// For each period in range that has anything stored, its readable manifests.
     pub(super) sequences: BTreeMap<Period, Vec<u64>>,
+    /// The manifests that are missing or unreadable.
+    pub(super) lost: HashSet<u64>,
 }
 
 impl Chain {
@@ -63,6 +67,7 @@ impl Audit<'_> {
         let mut sequences: BTreeMap<Period, Vec<u64>> =
             periods.into_iter().map(|period| (period, Vec::new())).collect();
         let (mut collected, mut before) = (HashSet::new(), None::<(Head, bool)>);
+        let mut lost: HashSet<u64> = walk.clone().collect();
         let mut manifests = stream::iter(walk)
             .map(|sequence| self.manifest(&site, sequence))
             .buffered(AHEAD * AHEAD);
@@ -71,14 +76,13 @@ impl Audit<'_> {
                 before = None;
                 continue;
             };
-            let marker = Marker { sequence: manifest.sequence, sha256: manifest.sha256 };
-            let announced = !range.overlaps(manifest.period)
-                || markers.get(&manifest.period).is_some_and(|markers| markers.contains(&marker));
-            if !announced {
-                self.unannounced(
-                    &manifest,
-                    markers.values().flatten().any(|other| other.sequence == marker.sequence),
-                );
+            lost.remove(&manifest.sequence);
+            let announced =
+                !range.overlaps(manifest.period) || self.is_announced(&manifest, &markers, head);
+            for key in manifest.block_keys().collect::<Vec<_>>() {
+                if archive.store().get(&key).await?.is_none() {
+                    self.problem(key, Damage::Missing, RESTORABLE);
+                }
             }
             if let Some((before, true)) = before
                 .as_ref()
@@ -116,8 +120,11 @@ impl Audit<'_> {
         }
         drop(manifests);
         self.report().heads.extend(before.map(|(head, _)| head));
+        // Nothing says any more whether these were collected.
+        let in_doubt = |markers: &[Marker]| markers.iter().any(|it| lost.contains(&it.sequence));
+        collected.extend(markers.iter().filter(|(_, of)| in_doubt(of)).map(|(period, _)| period));
         self.missing_periods(&site, &collected).await?;
-        Ok(Chain { site, log, head, sequences })
+        Ok(Chain { site, log, head, sequences, lost })
     }
 
     /// The highest number among a folder's numbered objects. Any other that is not `expected` is damage.
@@ -145,7 +152,11 @@ impl Audit<'_> {
             .await?
             .map(|bytes| StoredManifest::decode(&bytes))
         {
-            None => self.problem(key, Damage::Missing, "the chain has a gap here"),
+            None => self.problem(
+                key,
+                Damage::Missing,
+                "the chain has a gap here, and what it listed cannot be checked",
+            ),
             Some(Err(error)) => {
                 self.problem(key, Damage::Changed, format!("it is unreadable: {error:#}"))
             }
@@ -157,21 +168,30 @@ impl Audit<'_> {
         Ok(None)
     }
 
-    fn unannounced(&self, manifest: &StoredManifest, place_was_announced: bool) {
-        let marker =
-            keys::marker(&manifest.site, manifest.period, manifest.sequence, manifest.sha256);
-        match place_was_announced {
-            true => self.problem(
-                manifest.key(),
-                Damage::Changed,
-                "its SHA-256 is not the one that its marker announced",
-            ),
-            false => self.problem(
-                manifest.key(),
-                Damage::Inserted,
-                format!("it has no marker: there is no {marker}"),
-            ),
+    /// Checks a manifest against its marker. Gives `false` if it is itself in doubt.
+    fn is_announced(
+        &self,
+        manifest: &StoredManifest,
+        markers: &BTreeMap<Period, Vec<Marker>>,
+        head: u64,
+    ) -> bool {
+        let own = Marker { sequence: manifest.sequence, sha256: manifest.sha256 };
+        if markers.get(&manifest.period).is_some_and(|markers| markers.contains(&own)) {
+            return true;
         }
+        let marker = keys::marker(&manifest.site, manifest.period, own.sequence, own.sha256);
+        if markers.values().flatten().any(|other| other.sequence == own.sequence) {
+            let detail = "its SHA-256 is not the one that its marker announced";
+            self.problem(manifest.key(), Damage::Changed, detail);
+        } else if own.sequence == head {
+            let detail = format!("it has no marker, unless {marker} was lost");
+            self.problem(manifest.key(), Damage::Inserted, detail);
+        } else {
+            // The next manifest vouches for it.
+            self.problem(marker, Damage::Missing, RESTORABLE);
+            return true;
+        }
+        false
     }
 
     async fn release_log(&self, site: &SiteId) -> Result<Option<ReleaseLog>> {

@@ -10,7 +10,8 @@ use pricetrail_archive::{CaptureEntry, Manifest, PeriodView, ReadingEntry, Store
 use pricetrail_ledger::Rebuilt;
 use pricetrail_model::{Digest, Outcome, ReleaseChoice};
 use pricetrail_warehouse::tables::{OBSERVATIONS, URLS};
-use pricetrail_warehouse::{Parsed, Row, TABLES, Table, decode, is_rebuilt, rows};
+use pricetrail_warehouse::{Parsed, Row, TABLES, Table, decode_cells, is_rebuilt, rows};
+use serde_json::Value;
 
 use super::chain::Chain;
 use super::{Audit, Damage};
@@ -250,15 +251,12 @@ impl Expected {
             self.rebuilt.contents(),
         );
         let (mut total, mut compared) = (0, 0);
-        for stored in decode(table, batch)? {
+        for stored in decode_cells(table, batch)? {
             let stored = stored?;
             total += 1;
-            if !by_capture
-                || stored
-                    .get("capture_id")
-                    .and_then(|id| id.as_str())
-                    .is_some_and(|id| reproduced.contains(id))
-            {
+            let capture = stored.iter().find(|(column, _)| *column == "capture_id");
+            let capture = capture.and_then(|(_, id)| id.as_str());
+            if !by_capture || capture.is_some_and(|id| reproduced.contains(id)) {
                 compared += 1;
                 same_row(&stored, expected.next().as_ref())
                     .map_err(|error| error.context(format!("row {total}")))?;
@@ -273,10 +271,10 @@ impl Expected {
 }
 
 /// Only the columns that the batch has are compared, since it may be older than some.
-fn same_row(stored: &Row, expected: Option<&Row>) -> Result<()> {
+fn same_row(stored: &[(&str, Value)], expected: Option<&Row>) -> Result<()> {
     let Some(expected) = expected else { anyhow::bail!("the pages give no such row") };
     for (column, value) in stored {
-        let given = expected.get(column).unwrap_or(&serde_json::Value::Null);
+        let given = expected.get(*column).unwrap_or(&Value::Null);
         anyhow::ensure!(value == given, "{column} is {value}, where the archive gives {given}");
     }
     Ok(())

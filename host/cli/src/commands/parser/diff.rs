@@ -109,5 +109,5 @@ pub(super) async fn run(app: &App, args: Args) -> Result<Exit> {
     } else {
         print_diff(&title, &diff, args.examples)?;
     }
-    Ok(Exit::Done)
+    Ok(Exit::after_damage(&services.progress))
 }

@@ -45,7 +45,8 @@ pub(super) async fn publish(app: &App, args: PublishArgs) -> Result<Exit> {
     let services = app.services().await?;
     let copy = WorkingCopy::new(&services.workspace, &args.site)?;
     let candidate = copy.load(&services, args.module.as_deref()).await?;
-    let (bar, signature) = (Bar::show("comparing", &services.progress), args.signature.signature());
+    let (bar, signature) =
+        (Bar::show("comparing", &services.progress), args.signature.signature()?);
     let publication =
         pricetrail_author::publish(&services, &copy, &candidate, signature, args.accept).await?;
     drop(bar);
@@ -113,7 +114,7 @@ pub(super) async fn rollback(app: &App, args: RollbackArgs) -> Result<Exit> {
     let (services, site) = (app.services().await?, args.site);
     services.workspace.site(&site)?;
     let (version, changed) =
-        roll_back(&services, &site, args.release, args.signature.signature()).await?;
+        roll_back(&services, &site, args.release, args.signature.signature()?).await?;
     if app.json {
         output::json([json!({ "site": site, "release": version, "changed": changed })])?;
     } else if changed {

@@ -9,25 +9,25 @@ use tokio_util::sync::CancellationToken;
 
 /// A request as it arrived.
 #[derive(Clone, Debug)]
-pub(crate) struct Seen {
-    pub(crate) method: String,
-    pub(crate) path: String,
-    pub(crate) headers: Vec<(String, String)>,
-    pub(crate) body: String,
+pub struct Seen {
+    pub method: String,
+    pub path: String,
+    pub headers: Vec<(String, String)>,
+    pub body: String,
     /// How many requests for this path came before it.
-    pub(crate) repeat: usize,
+    pub repeat: usize,
 }
 
 impl Seen {
     /// Every value of the header, joined.
-    pub(crate) fn header(&self, name: &str) -> String {
+    pub fn header(&self, name: &str) -> String {
         let named = self.headers.iter().filter(|(key, _)| key.eq_ignore_ascii_case(name));
         named.map(|(_, value)| value.as_str()).collect::<Vec<_>>().join(", ")
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Reply {
+pub struct Reply {
     status: u16,
     headers: Vec<u8>,
     body: Vec<u8>,
@@ -36,40 +36,40 @@ pub(crate) struct Reply {
     held: Option<CancellationToken>,
 }
 
-pub(crate) fn status(status: u16) -> Reply {
+pub fn status(status: u16) -> Reply {
     Reply { status, ..Reply::default() }
 }
 
-pub(crate) fn ok(body: impl AsRef<[u8]>) -> Reply {
+pub fn ok(body: impl AsRef<[u8]>) -> Reply {
     status(200).body(body)
 }
 
-pub(crate) fn redirect(code: u16, to: impl AsRef<[u8]>) -> Reply {
+pub fn redirect(code: u16, to: impl AsRef<[u8]>) -> Reply {
     status(code).header("location", to)
 }
 
 impl Reply {
-    pub(crate) fn header(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
+    pub fn header(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
         self.headers.extend([name.as_bytes(), b": ", value.as_ref(), b"\r\n"].concat());
         self
     }
 
-    pub(crate) fn body(self, body: impl AsRef<[u8]>) -> Self {
+    pub fn body(self, body: impl AsRef<[u8]>) -> Self {
         Self { body: body.as_ref().to_vec(), ..self }
     }
 
-    pub(crate) fn cut_short(self) -> Self {
+    pub fn cut_short(self) -> Self {
         Self { cut_short: true, ..self }
     }
 
-    pub(crate) fn held_until(self, release: &CancellationToken) -> Self {
+    pub fn held_until(self, release: &CancellationToken) -> Self {
         Self { held: Some(release.clone()), ..self }
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Server {
-    pub(crate) port: u16,
+pub struct Server {
+    pub port: u16,
     script: Arc<dyn Fn(&Seen) -> Reply + Send + Sync>,
     log: watch::Sender<Vec<Seen>>,
     connections: Arc<Mutex<usize>>,
@@ -77,7 +77,7 @@ pub(crate) struct Server {
 
 impl Server {
     /// A server without a robots.txt.
-    pub(crate) async fn start(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
+    pub async fn start(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
         Self::bare(
             move |seen| if seen.path.ends_with("/robots.txt") { status(404) } else { script(seen) },
         )
@@ -85,12 +85,12 @@ impl Server {
     }
 
     /// A server whose script answers everything.
-    pub(crate) async fn bare(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
+    pub async fn bare(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
         Self::behind(|socket| async { Some(socket) }, script).await
     }
 
     /// A server that speaks HTTP after `handshake`.
-    pub(crate) async fn behind<S, F>(
+    pub async fn behind<S, F>(
         handshake: impl Fn(TcpStream) -> F + Send + 'static,
         script: impl Fn(&Seen) -> Reply + Send + Sync + 'static,
     ) -> Self
@@ -113,24 +113,24 @@ impl Server {
         server
     }
 
-    pub(crate) fn url(&self, path: &str) -> String {
+    pub fn url(&self, path: &str) -> String {
         format!("http://127.0.0.1:{}{path}", self.port)
     }
 
-    pub(crate) fn seen(&self) -> Vec<Seen> {
+    pub fn seen(&self) -> Vec<Seen> {
         self.log.borrow().clone()
     }
 
     /// The paths asked for, in order and joined by spaces.
-    pub(crate) fn paths(&self) -> String {
+    pub fn paths(&self) -> String {
         self.seen().into_iter().map(|seen| seen.path).collect::<Vec<_>>().join(" ")
     }
 
-    pub(crate) fn connections(&self) -> usize {
+    pub fn connections(&self) -> usize {
         *self.connections.lock().unwrap()
     }
 
-    pub(crate) async fn has_seen(&self, requests: usize) {
+    pub async fn has_seen(&self, requests: usize) {
         self.log.subscribe().wait_for(|log| log.len() >= requests).await.unwrap();
     }
 
@@ -155,7 +155,7 @@ impl Server {
     }
 }
 
-pub(crate) async fn read_request(stream: &mut BufReader<impl AsyncRead + Unpin>) -> Option<Seen> {
+pub async fn read_request(stream: &mut BufReader<impl AsyncRead + Unpin>) -> Option<Seen> {
     let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") {
         stream.read_until(b'\n', &mut head).await.ok().filter(|&read| read > 0)?;

@@ -1,0 +1,170 @@
+//! Finding a period's manifests without reading the whole chain.
+//!
+//! Markers lead to them, and so do the batches of the table that has a row for each manifest. Either
+//! can be made again, and neither's loss may hide history.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Once;
+
+use anyhow::{Result, bail, ensure};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use pricetrail_model::{Cadence, DateRange, Digest, Period, SiteId};
+use pricetrail_store::Created;
+
+use crate::{Archive, CONCURRENT_READS, Damaged, PeriodView, StoredManifest, keys};
+
+/// A range this short is looked up day by day, so that its cost does not grow with history.
+const SHORT_RANGE_DAYS: i32 = 7;
+/// The table that has a batch for every manifest.
+const WITNESS: &str = "manifests";
+const REPAIR: &str = "`pricetrail audit --repair` makes the index again";
+
+/// Announces a manifest before it is written. A writer that lost or died leaves one in vain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marker {
+    /// The manifest's sequence number.
+    pub sequence: u64,
+    /// Its digest.
+    pub sha256: Digest,
+}
+
+impl Archive {
+    /// The periods in `range` that may have manifests, oldest first.
+    pub async fn periods(&self, site: &SiteId, range: DateRange) -> Result<Vec<Period>> {
+        let (periods, ()) =
+            futures::try_join!(self.listed_periods(site, range), self.check_index(site))?;
+        Ok(periods.into_iter().collect())
+    }
+
+    async fn listed_periods(&self, site: &SiteId, range: DateRange) -> Result<BTreeSet<Period>> {
+        if let (Some(from), Some(to)) = (range.from, range.to)
+            && (to - from).get_days() < SHORT_RANGE_DAYS
+        {
+            let days = from.series(jiff::Span::new().days(1)).take_while(|day| *day <= to);
+            let of = |day| [Cadence::Daily, Cadence::Weekly].map(|of| Period::of_day(day, of));
+            return Ok(days.flat_map(of).collect());
+        }
+        let (index, rows) =
+            (format!("{}{site}/", keys::INDEX), format!("{}{WITNESS}/site={site}/", keys::ROWS));
+        let (index, rows) =
+            futures::try_join!(self.store.folders(&index), self.store.folders(&rows))?;
+        let names = index.iter().chain(&rows).map(|name| name.trim_start_matches("period="));
+        Ok(names.filter_map(|name| name.parse().ok()).filter(|of| range.overlaps(*of)).collect())
+    }
+
+    /// A copy of the archive that has neither markers nor batches would look empty.
+    async fn check_index(&self, site: &SiteId) -> Result<()> {
+        if let Ok(Some(first)) = Damaged::tolerate(self.manifest(site, 1).await)? {
+            ensure!(
+                self.leads(site, first.period).await?.1.contains(&1),
+                Damaged(format!("nothing in {} leads to {}; {REPAIR}", keys::INDEX, first.key()))
+            );
+        }
+        Ok(())
+    }
+
+    /// The markers of one period, in order.
+    pub async fn markers(&self, site: &SiteId, period: Period) -> Result<Vec<Marker>> {
+        let listed = self.store.list(&keys::markers(site, period)).await?;
+        let parse = |key: &String| {
+            let (sequence, sha256) = numbered(key)?;
+            Some(Marker { sequence, sha256: sha256.parse().ok()? })
+        };
+        Ok(listed.iter().filter_map(parse).collect())
+    }
+
+    /// A period's markers, and the number of every manifest that may be one of its own.
+    async fn leads(&self, site: &SiteId, period: Period) -> Result<(Vec<Marker>, BTreeSet<u64>)> {
+        let batches = keys::batches(WITNESS, site, period);
+        let (markers, batches) =
+            futures::try_join!(self.markers(site, period), self.store.list(&batches))?;
+        let witnessed = batches.iter().filter_map(|key| Some(numbered(key)?.0));
+        let sequences = markers.iter().map(|marker| marker.sequence).chain(witnessed).collect();
+        Ok((markers, sequences))
+    }
+
+    /// All that the manifests say of one period. It reads no manifest of another.
+    pub async fn period(&self, site: &SiteId, period: Period) -> Result<PeriodView> {
+        let (markers, sequences) = self.leads(site, period).await?;
+        let mut manifests = stream::iter(sequences)
+            .map(|sequence| self.committed(site, sequence))
+            .buffered(CONCURRENT_READS);
+        let mut view = PeriodView::new(site.clone(), period);
+        while let Some(manifest) = manifests.try_next().await? {
+            if let Some(manifest) = manifest.filter(|manifest| manifest.period == period) {
+                self.check_marker(&manifest, &markers).await?;
+                view.push(manifest);
+            }
+        }
+        Ok(view)
+    }
+
+    /// A manifest that something leads to, unless its writer has not got as far as to create it.
+    async fn committed(&self, site: &SiteId, sequence: u64) -> Result<Option<StoredManifest>> {
+        let found = self.manifest(site, sequence).await?;
+        if found.is_some() || sequence > self.head_sequence(site).await? {
+            return Ok(found);
+        }
+        // It may have been committed since it was looked for.
+        match self.manifest(site, sequence).await? {
+            None => bail!(Damaged(format!(
+                "{} is missing from the archive; `pricetrail audit` shows the damage",
+                keys::manifest(site, sequence)
+            ))),
+            found => Ok(found),
+        }
+    }
+
+    async fn check_marker(&self, manifest: &StoredManifest, listed: &[Marker]) -> Result<()> {
+        static WARNED: Once = Once::new();
+
+        let own = Marker { sequence: manifest.sequence, sha256: manifest.sha256 };
+        if listed.contains(&own) {
+            return Ok(());
+        }
+        // Another writer's marker for this place may have come after the listing.
+        let (markers, key) = (self.markers(&manifest.site, manifest.period).await?, manifest.key());
+        if !markers.contains(&own) {
+            ensure!(
+                markers.iter().all(|other| other.sequence != own.sequence),
+                Damaged(format!("{key} was changed; `pricetrail audit` shows the damage"))
+            );
+            WARNED.call_once(|| tracing::warn!("{key} has no marker; {REPAIR}"));
+        }
+        Ok(())
+    }
+
+    /// Stores what is missing under `index/` and `blocks/` for a site, and gives the keys. A place
+    /// that has a marker gets no other, since that one shows whether its manifest was changed.
+    pub async fn restore_index(&self, site: &SiteId) -> Result<Vec<String>> {
+        let numbers = async |folder: String| {
+            let listed = self.store.list(&folder).await?;
+            anyhow::Ok(listed.iter().filter_map(|key| Some(numbered(key)?.0)).collect::<Vec<_>>())
+        };
+        let stored = numbers(keys::manifests(site)).await?;
+        let announced: HashSet<u64> =
+            numbers(format!("{}{site}/", keys::INDEX)).await?.into_iter().collect();
+        let mut manifests = stream::iter(stored)
+            .map(|sequence| self.manifest(site, sequence))
+            .buffered(CONCURRENT_READS);
+        let mut restored = Vec::new();
+        while let Some(manifest) = manifests.next().await {
+            let Ok(Some(manifest)) = Damaged::tolerate(manifest)? else { continue };
+            let marker = (!announced.contains(&manifest.sequence))
+                .then(|| keys::marker(site, manifest.period, manifest.sequence, manifest.sha256));
+            for key in manifest.block_keys().chain(marker).collect::<Vec<_>>() {
+                if self.store.create(&key, Bytes::new()).await? == Created::New {
+                    restored.push(key);
+                }
+            }
+        }
+        Ok(restored)
+    }
+}
+
+/// The two parts of a key's last name, `NUMBER.REST`.
+fn numbered(key: &str) -> Option<(u64, &str)> {
+    let (number, rest) = key.rsplit('/').next()?.split_once('.')?;
+    Some((number.parse().ok()?, rest))
+}
