@@ -87,12 +87,13 @@ offers as (
 
 described as (
     select
-        events.* {{ without('offer_id') }},
+        events.* {{ without('offer_id, previous_period_start') }},
         offers.site,
         offers.name,
         offers.colour,
         offers.departure_date,
         offers.is_matched,
+        coalesce(cast(events.previous_period_start as string), '') as origin,
         concat(
             events.alert_kind, '|', offers.site, '|', offers.page_path, '|',
             coalesce(offers.colour, ''), '|', coalesce(cast(offers.departure_date as string), '')
@@ -106,10 +107,10 @@ described as (
 )
 
 select
-    described.* {{ without('subject, previous_period_start') }},
+    described.* {{ without('subject, origin') }},
     {{ md5_hex("concat(described.subject, '|to ', cast(described.period_start as string))") }}
         as alert_id,
-    {{ md5_hex("concat(described.subject, '|from ', coalesce(cast(described.previous_period_start as string), ''))") }}
+    {{ md5_hex("concat(described.subject, '|from ', described.origin)") }}
         as origin_id,
     sites.site_name,
     described.period_start = sites.last_period_start as is_latest_period
@@ -117,5 +118,9 @@ from described
 inner join {{ ref('dim_sites') }} as sites on described.site = sites.site
 qualify row_number() over (
     partition by described.subject, described.period_start
-    order by coalesce(described.change_ratio, 0), described.price is null, described.price, described.observation_id
+    order by
+        coalesce(described.change_ratio, 0),
+        described.price is null,
+        described.price,
+        described.observation_id
 ) = 1

@@ -62,7 +62,8 @@ select
     cost,
     cast(
         sum(coalesce(own_move, {{ logarithm('price') }} - {{ logarithm('last_price') }}, 0))
-            over (partition by product_key, country order by snapshot_date) as bigint
+            over (partition by product_key, country order by snapshot_date)
+        as bigint
     ) as own_path
 from spans
 where is_listed

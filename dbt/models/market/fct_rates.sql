@@ -1,8 +1,10 @@
+{% set pair = 'least(from_currency, to_currency), greatest(from_currency, to_currency)' %}
+
 with stated as (
     select * from {{ ref('stg_rates') }}
     -- A rate and its inverse are one rate, so either corrects the other.
     qualify row_number() over (
-        partition by least(from_currency, to_currency), greatest(from_currency, to_currency), rate_date
+        partition by {{ pair }}, rate_date
         order by sequence desc, from_currency asc
     ) = 1
 ),
@@ -11,7 +13,7 @@ spans as (
     select
         *,
         lead(rate_date) over (
-            partition by least(from_currency, to_currency), greatest(from_currency, to_currency)
+            partition by {{ pair }}
             order by rate_date
         ) as next_date
     from stated

@@ -9,7 +9,8 @@ with quotes as (
     -- No price is imported long before its day, so this spares reading the older batches.
     where price_date >= {{ since }} and recorded_at >= cast({{ add_days(since, -1) }} as timestamp)
     qualify rank() over (
-        partition by vendor, price_date, competitor, country, product_id, gtin order by sequence desc
+        partition by vendor, price_date, competitor, country, product_id, gtin
+        order by sequence desc
     ) = 1
 ),
 
@@ -22,11 +23,11 @@ ids as (
 
 gtins as (
     select
-        ltrim(gtin, '0') as gtin,
-        min(product_key) as product_key
-    from {{ ref('dim_products') }}
+        ltrim(products.gtin, '0') as digits,
+        min(products.product_key) as product_key
+    from {{ ref('dim_products') }} as products
     group by 1
-    having count(distinct product_key) = 1
+    having count(distinct products.product_key) = 1
 ),
 
 quoted as (
@@ -44,7 +45,7 @@ quoted as (
         max(quotes.is_in_stock) as is_in_stock
     from quotes
     left join ids on quotes.product_id = ids.product_id
-    left join gtins on ltrim(quotes.gtin, '0') = gtins.gtin
+    left join gtins on ltrim(quotes.gtin, '0') = gtins.digits
     group by 1, 2, 3, 4, 5
 ),
 
@@ -88,7 +89,8 @@ compared as (
         if(
             quoted.currency = observed.currency,
             {{ ratio('quoted.lowest_price', 'observed.lowest_price') }} >= {{ 1 - tolerance }}
-            and {{ ratio('quoted.highest_price', 'observed.highest_price') }} <= {{ 1 + tolerance }},
+            and {{ ratio('quoted.highest_price', 'observed.highest_price') }}
+            <= {{ 1 + tolerance }},
             null
         ) as is_same_price
     from quoted

@@ -6,6 +6,10 @@
 #}
 {% set passes = 3 %}
 {% set sides = ['own', 'market'] %}
+{% set beyond_assumed = {
+    'own': 'days.own_move - coalesce(assumed.own_move, 0)',
+    'market': 'days.market_move - coalesce(assumed.market_move, 0)'
+} %}
 {% set slice = 'days.country, days.dimension, days.member' %}
 
 with days as {{ inlined() }}(
@@ -51,7 +55,7 @@ ends as (
                 {% if pass == 0 %}
                     {{ chained('days.overnight_' ~ side ~ '_move', 'days.overnight_linked_count') }}
                 {% else %}
-                    {{ chained('days.' ~ side ~ '_move - coalesce(assumed.' ~ side ~ '_move, 0)', 'days.linked_count') }}
+                    {{ chained(beyond_assumed[side], 'days.linked_count') }}
                 {% endif %}
                     as {{ side }}_chain,
             {% endfor %}
@@ -80,9 +84,8 @@ ends as (
 
 select
     days.*,
-    {{ chained('days.own_move - coalesce(assumed.own_move, 0)', 'days.linked_count') }} as own_chain,
-    {{ chained('days.market_move - coalesce(assumed.market_move, 0)', 'days.linked_count') }}
-        as market_chain
+    {{ chained(beyond_assumed['own'], 'days.linked_count') }} as own_chain,
+    {{ chained(beyond_assumed['market'], 'days.linked_count') }} as market_chain
 from days
 left join assumed_{{ passes - 1 }} as assumed
     on {{ same_slice('days', 'assumed') }} and days.price_date = assumed.price_date

@@ -52,25 +52,38 @@ levels as (
     window in_order as (partition by {{ slice }} order by first_day)
 ),
 
+today as (
+    select max(price_date) as price_date from {{ ref('int_days') }}
+    where not is_ahead
+),
+
+stretches as (
+    select
+        levels.*,
+        least({{ add_days('levels.next_day', -1) }}, today.price_date) as last_day
+    from levels
+    cross join today
+    where levels.pair_count > 0 and levels.first_day <= today.price_date
+),
+
 expected as (
     select
         {{ slice }},
-        levels.pair_count,
-        days.price_date
-    from levels
-    inner join {{ ref('int_days') }} as days
-        on levels.first_day <= days.price_date and levels.next_day > days.price_date
-    where levels.pair_count > 0 and not days.is_ahead
+        pair_count,
+        price_date
+    from stretches
+    cross join {{ each_day('first_day', 'last_day', 'price_date') }}
 ),
 
 found as (
     select
         {{ slice }},
         price_date,
-        {% for sum in ['read_count', 'compared_count', 'linked_count', 'stock_weight', 'weighted_gap', 'own_move', 'market_move'] %}
+        {% for sum in ['read_count', 'compared_count', 'stock_weight', 'weighted_gap'] %}
             {{ total(sum) }} as {{ sum }},
         {% endfor %}
         {% for sum in ['linked_count', 'own_move', 'market_move'] %}
+            {{ total(sum) }} as {{ sum }},
             {{ total('if(previous_date = ' ~ add_days('price_date', -1) ~ ', ' ~ sum ~ ', 0)') }}
                 as overnight_{{ sum }},
         {% endfor %}

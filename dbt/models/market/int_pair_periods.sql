@@ -59,7 +59,8 @@ links as (
         and (earlier.move = 0 or not earlier.is_parser_change)
     group by 1, 2, 3, 4, 5, 6
     qualify row_number() over (
-        partition by earlier.site, earlier.period, earlier.product_key, earlier.offer_key, earlier.currency
+        partition by
+            earlier.site, earlier.period, earlier.product_key, earlier.offer_key, earlier.currency
         order by earlier.previous_period_start desc
     ) = 1
 ),
