@@ -37,7 +37,7 @@ def dbt(*arguments: str, progress: bool = False, parsed: Any = None) -> Any:
             errors.append(event.info.msg)
 
     folders = ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
-    quiet = ["--log-level", "none", "--no-use-colors"]
+    quiet = ["--log-level", "none", "--log-level-file", "info", "--no-use-colors"]
     outcome = dbtRunner(parsed, [listen]).invoke([*arguments, *folders, *quiet])
     if not outcome.success:
         raise DbtError("\n".join(errors) or str(outcome.exception))
