@@ -76,7 +76,7 @@ impl Product {
     }
 
     /// The price and, in a sale, the full price. Jackets go first and deepest, then knitwear.
-    fn price(&self, week: usize, lag: usize) -> (u32, Option<u32>) {
+    pub(crate) fn price(&self, week: usize, lag: usize) -> (u32, Option<u32>) {
         let percent = match (self.category, week.saturating_sub(lag)) {
             ("Jacken", 7..) => 40,
             ("Jacken", 4..) => 20,

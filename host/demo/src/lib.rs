@@ -5,10 +5,12 @@
 
 mod apparel;
 mod catalogue;
+mod feed;
 mod server;
 mod story;
 mod tours;
 
 pub use apparel::{Product, products};
 pub use catalogue::{ADVICE_RULES, catalogue};
+pub use feed::{VENDOR, feed};
 pub use story::{WEEKS, Week, simulate};

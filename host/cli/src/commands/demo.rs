@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use pricetrail_advice::Rules;
 use pricetrail_catalogue::Catalogue;
 use pricetrail_collect::SiteStatus;
 use pricetrail_demo::{WEEKS, Week, simulate};
 use pricetrail_ledger::Services;
+use pricetrail_market::Feed;
 use pricetrail_matching::Report;
 use pricetrail_model::{Clock, UsageError};
 use pricetrail_registry::Workspace;
@@ -54,6 +55,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     let mut weeks = Vec::new();
     let services = simulate(&folder, app.sandbox(), |week| weeks.push(week.clone())).await?;
     let matched = match_catalogue(&services, &weeks).await?;
+    import_feed(&services, &weeks).await?;
     let report = audit(&services, &Selection::default(), &[]).await?;
     if app.json {
         output::json(weeks.iter().flat_map(|week| &week.reports))?;
@@ -82,7 +84,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     if !app.json {
         let last = weeks.last().map(|week| week.period.to_string()).unwrap_or_default();
         output::line(format!(
-            "\nTry next:\n  cd {}\n  pricetrail serve --review\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list",
+            "\nTry next:\n  cd {}\n  pricetrail serve --review\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list\n  pricetrail feed report\n  pricetrail alerts --dry-run",
             folder.display()
         ))?;
     }
@@ -108,6 +110,20 @@ async fn match_catalogue(services: &Services, weeks: &[Week]) -> Result<Report> 
         super::catalogue::import(services, name, Catalogue::read(&sheet)?.0, day).await?;
     }
     super::matching::match_sites(services).await
+}
+
+/// Imports an outside vendor's prices of the last week.
+async fn import_feed(services: &Services, weeks: &[Week]) -> Result<()> {
+    let (root, (vendor, mapping)) = (services.workspace.root(), pricetrail_demo::VENDOR);
+    let last = weeks.last().context("no week was simulated")?;
+    let (name, file) = (format!("{vendor}.csv"), pricetrail_demo::feed(last.period.first_day()));
+    std::fs::create_dir_all(root.join("feeds"))?;
+    std::fs::write(root.join(format!("feeds/{vendor}.toml")), mapping)?;
+    std::fs::write(root.join(&name), &file)?;
+    let feed = Feed::open(&services.workspace, vendor)?;
+    let sheet = feed.sheet(&name, file.as_bytes(), &Default::default())?;
+    let (quotes, _) = feed.read(&sheet, None)?;
+    quotes.import(services.archive.store(), services.clock.now()).await.map(drop)
 }
 
 /// An earlier demo's folder is history too, so it is left alone.
