@@ -49,6 +49,8 @@ struct Walk {
     shown: HashSet<Digest>,
     sitemaps: usize,
     listings: usize,
+    /// The listed URLs that are too long to fetch. They are not missing, since they never can be.
+    overlong: usize,
     /// An example of the pages that were listed and not wanted.
     unwanted: Option<Url>,
     found: Found,
@@ -64,6 +66,7 @@ pub(crate) async fn walk(client: &SiteClient, reuse: Reuse) -> Result<Found> {
         shown: HashSet::new(),
         sitemaps: 0,
         listings: 0,
+        overlong: 0,
         unwanted: None,
         found: Found::default(),
     };
@@ -92,6 +95,9 @@ pub(crate) async fn walk(client: &SiteClient, reuse: Reuse) -> Result<Found> {
     if let Some(url) = walk.unwanted.take().filter(|_| walk.found.requests.at_most() == 0) {
         let why = "is outside the site's origins, or ruled out by `include` or `exclude`";
         walk.problem(format!("every page that is listed, such as {url}, {why}"));
+    }
+    if walk.overlong > 0 {
+        tracing::warn!("left out {} listed URLs that are over the limit of 8 KiB", walk.overlong);
     }
     Ok(walk.found)
 }
@@ -208,6 +214,12 @@ impl Walk {
 
     fn take_links(&mut self, page: &Response, barren: u32) {
         let site = self.client.site().clone();
+        // Only a sitemap may be larger, since that is read as a stream.
+        let limit = site.fetch().max_body;
+        if page.body.len() as u64 > limit.as_u64() {
+            return self
+                .problem(format!("{}: it is larger than max_body = {limit}", page.final_url));
+        }
         let links = links_of(page);
         let wanted = links.iter().filter(|link| !link.is_next && site.wants(&link.url));
         let mut shown = FieldHasher::default();
@@ -235,6 +247,8 @@ impl Walk {
             self.problem(
                 "the site lists over 10 million pages or 1 GiB of URLs; narrow `include`".into(),
             );
+        } else if url.as_str().len() > Request::MAX_URL {
+            self.overlong += 1;
         } else if !url.authority().contains('@') && !self.client.reveals_secret(url.as_str()) {
             self.found.requests.add_listed(url);
         }

@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use jiff::civil::Date;
 use jiff::{Span, SpanRelativeTo};
 use pricetrail_model::{Request, UsageError};
-use regex::Regex;
+use regex::RegexSet;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
@@ -215,22 +215,23 @@ impl<'de> Deserialize<'de> for Day {
 }
 
 /// Regular expressions, each tried on a URL's path and on its path with the query.
+///
+/// They are compiled as one, so the limit on a compiled expression's size holds for all together.
 #[derive(Clone, Debug, Default)]
-pub struct Patterns(Vec<Regex>);
+pub struct Patterns(Option<RegexSet>);
 
 impl Patterns {
     /// Whether there is no pattern.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 
     /// Whether any pattern matches, percent-encoded or as a person would write the path.
     pub fn matches(&self, url: &Url) -> bool {
+        let Some(set) = &self.0 else { return false };
         let matches = |text: &str| {
             let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-            self.0
-                .iter()
-                .any(|regex| regex.is_match(text) || (decoded != text && regex.is_match(&decoded)))
+            set.is_match(text) || (decoded != text && set.is_match(&decoded))
         };
         matches(url.path())
             || (url.query().is_some()
@@ -240,26 +241,23 @@ impl Patterns {
 
 impl<'de> Deserialize<'de> for Patterns {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let compile = |pattern: &String| {
+        let patterns = Vec::<String>::deserialize(deserializer)?;
+        for pattern in &patterns {
             // It would match nothing, and in `exclude` nobody would notice.
             let start = pattern.trim_start_matches('^');
             if ["http://", "https://", "https?://"].iter().any(|url| start.starts_with(url)) {
                 let advice = "is tried on the path alone: leave out the scheme and the host";
                 return Err(D::Error::custom(format!("{pattern:?} {advice}")));
             }
-            Regex::new(pattern).map_err(D::Error::custom)
-        };
-        Vec::<String>::deserialize(deserializer)?
-            .iter()
-            .map(compile)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        }
+        let set = (!patterns.is_empty()).then(|| RegexSet::new(patterns));
+        set.transpose().map(Self).map_err(D::Error::custom)
     }
 }
 
 impl Serialize for Patterns {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(Regex::as_str))
+        serializer.collect_seq(self.0.iter().flat_map(RegexSet::patterns))
     }
 }
 

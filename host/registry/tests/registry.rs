@@ -114,6 +114,7 @@ fn a_value_that_would_silently_do_nothing_is_a_mistake() {
         (format!("{ROW}[guard]\nmax_row_drop = 40"), "write 40% as 0.4"),
         (format!("{ROW}[guard]\nmax_price_factor = nan"), "a factor of 1 or more"),
         (ROW.replace("print=1", "https://www.example.com/members"), "the path alone"),
+        (ROW.replace("\"print=1\"", &r"'\w{50}',".repeat(100)), "exceeds size limit"),
         (ROW.replace("1.5s", "400 days"), "at most 366 days"),
         (
             ROW.replace("start = [", &format!("start = [{}", "'http://a/',".repeat(10_000))),

@@ -227,3 +227,15 @@ async fn a_large_site_survives_the_snapshot_file() {
     assert_eq!(requests.len(), count * 50_000);
     assert!(requests.urls().is_sorted_by(|a, b| a < b));
 }
+
+#[tokio::test]
+async fn only_a_sitemap_may_be_larger_than_max_body() {
+    let server = Server::start(|seen| match seen.path.as_str() {
+        "/s.xml" => urlset(&"/t/1 ".repeat(100), seen),
+        _ => ok("<a href=/t/2>Alps</a>".repeat(100)),
+    })
+    .await;
+    let (run, row) = (Run::new("max_body = '1 KiB'").await, "include = ['^/t/']");
+    assert_eq!(paths(&find(&run, &server, "/s.xml", row).await), "/t/1");
+    assert!(find(&run, &server, "/tours", row).await.problems[0].contains("max_body"));
+}
