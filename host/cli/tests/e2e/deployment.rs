@@ -184,10 +184,12 @@ impl Deployment {
             let columns: Vec<_> = items(&schema)
                 .map(|column| format!("`{}` {}", text(&column["name"]), text(&column["type"])))
                 .collect();
+            // The emulator would take INTEGER for 32 bits.
+            let columns = columns.join(", ").replace("` INTEGER", "` INT64");
             this.bigquery.sql(&format!(
                 "CREATE TABLE {}.{name} ({})",
                 text(&table["dataset_id"]),
-                columns.join(", ")
+                columns
             ));
         }
         Some(this)
