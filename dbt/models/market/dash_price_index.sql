@@ -11,5 +11,5 @@ select
 from {{ ref('fct_price_index') }} as figures
 cross join today
 left join {{ ref('dim_sites') }} as sites
-    on figures.dimension = 'competitor' and figures.member = sites.site
+    on if(figures.dimension = 'competitor', figures.member, null) = sites.site
 where figures.price_date > {{ add_days('today.price_date', '-' ~ presented_days()) }}

@@ -117,4 +117,3 @@ left join links
         and pairs.product_key = links.product_key
         and pairs.offer_key = links.offer_key
         and pairs.currency = links.currency
-        and pairs.is_on_sale
