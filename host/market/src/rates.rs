@@ -86,11 +86,16 @@ impl Rates {
         let dates = Dates::of(sheet, &date.into_iter().chain(until).collect::<Vec<_>>());
         let day = |row, column: Option<usize>| column.map_or(Ok(None), |at| dates.read(row, at));
         let code = |row: Row<'_>, column| {
-            currency(row.text(column).unwrap_or_default()).map_err(|error| row.mistake(error))
+            let text = row.text(column).ok_or_else(|| row.mistake("it lacks a currency"))?;
+            currency(text).map_err(|error| row.mistake(error))
         };
 
         let mut rates = BTreeMap::<Key, (u64, Rate)>::new();
-        for row in sheet.rows() {
+        let is_summary = |row: &Row<'_>| {
+            let label = row.text(0).map(squash).unwrap_or_default();
+            matches!(label.as_str(), "total" | "sum" | "summe" | "average" | "mittelwert")
+        };
+        for row in sheet.rows().filter(|row| !is_summary(row)) {
             for (column, pair) in &columns {
                 let Some(rate) = positive(&numbers, row, *column)? else {
                     // A wide table has gaps for holidays, and for currencies that came or went.
@@ -229,7 +234,7 @@ mod tests {
         for (file, base) in [
             ("date,from,to,rate\n2027-01-04,EUR,CHF,0.94\n2027-01-04,CHF,EUR,1.0638", None),
             ("Date;04.01.2027\n\nDatum;Von;Nach;Kurs\n4.1.27;€;chf;0,940\n4.1.27;EUR;EUR;1", None),
-            ("Date,EUR/CHF\n4 Jan 2027,0.9400\n5 Jan 2027,", None),
+            ("Date,EUR/CHF\n4 Jan 2027,0.9400\n5 Jan 2027,\nAverage,0.94", None),
             ("Date, CHF, CYP, USD,\n04 January 2027, 0.94, N/A, N/A,", Some("eur")),
         ] {
             assert_eq!(read(file, base).unwrap(), ["2027-01-04 2027-02-07 EUR CHF 0.94"], "{file}");
