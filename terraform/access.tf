@@ -51,6 +51,7 @@ locals {
 
   workloads = merge(
     { for name, job in local.jobs : name => concat(job.access, ["workspace.read"]) },
+    { for name in keys(local.dashboard) : name => ["archive.read", "work.read", "workspace.read"] },
     { chain = ["jobs.watch"], scheduler = ["chains.start"] },
   )
 

@@ -24,3 +24,6 @@ secrets = {
 github_repository_id = 123456789
 parser_authors       = ["group:parsers@example.com"]
 operators            = ["group:pricing-ops@example.com"]
+
+# Leave this out for no dashboard.
+dashboard = { viewers = ["group:pricing@example.com"] }

@@ -28,3 +28,8 @@ output "github_variables" {
     GCP_IDENTITY_PROVIDER = one(values(google_iam_workload_identity_pool_provider.github)[*].name)
   }
 }
+
+output "dashboard_url" {
+  description = "Where the dashboard is, if there is one. It answers to no other name."
+  value       = var.dashboard == null ? null : "https://${local.dashboard_host}"
+}

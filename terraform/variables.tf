@@ -181,3 +181,23 @@ variable "operators" {
   type        = set(string)
   default     = []
 }
+
+variable "dashboard" {
+  description = "Serves the dashboard to these viewers, such as group:pricing@example.com. Its memory holds two versions of the published files too. always_on spares the first viewer a wait."
+  type = object({
+    viewers    = set(string)
+    memory_gib = optional(number, 2)
+    always_on  = optional(bool, false)
+  })
+  default = null
+
+  validation {
+    condition     = alltrue([for viewer in try(var.dashboard.viewers, []) : can(regex("^(user|group|serviceAccount|domain):", viewer))])
+    error_message = "A viewer is a user:, group:, serviceAccount: or domain:. The dashboard is never public."
+  }
+
+  validation {
+    condition     = contains(range(1, 9), try(var.dashboard.memory_gib, 2))
+    error_message = "memory_gib is a whole number from 1 to 8, the most that Cloud Run gives two CPUs."
+  }
+}

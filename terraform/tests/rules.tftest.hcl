@@ -250,3 +250,42 @@ run "a_weekly_start_is_refused" {
 
   expect_failures = [var.schedules]
 }
+
+run "the_dashboard_is_private_and_only_reads" {
+  assert {
+    condition = google_cloud_run_v2_service.dashboard["dashboard"].iap_enabled && alltrue([
+      for member in google_cloud_run_v2_service_iam_binding.proxy["dashboard"].members : endswith(member, "@gcp-sa-iap.iam.gserviceaccount.com")
+    ]) && keys(google_iap_web_cloud_run_service_iam_member.viewer) == ["group:pricing@example.com"]
+    error_message = "Only the proxy calls the dashboard, and only for its viewers."
+  }
+
+  assert {
+    condition = [for key in keys(local.grants) : key if startswith(key, "dashboard ")] == [
+      for bucket in ["archive", "work", "workspace"] : "dashboard ${bucket} storage.objectViewer"
+    ] && !contains(google_cloud_run_v2_service.dashboard["dashboard"].template[0].containers[0].args, "--review")
+    error_message = "The dashboard reads three buckets, writes nothing, and cannot query."
+  }
+}
+
+run "the_dashboard_is_optional" {
+  command = plan
+
+  variables {
+    dashboard = null
+  }
+
+  assert {
+    condition     = length(google_cloud_run_v2_service.dashboard) == 0 && !contains(keys(google_service_account.workload), "dashboard")
+    error_message = "Without the variable there is no service and no account."
+  }
+}
+
+run "a_public_dashboard_is_refused" {
+  command = plan
+
+  variables {
+    dashboard = { viewers = ["allUsers"] }
+  }
+
+  expect_failures = [var.dashboard]
+}

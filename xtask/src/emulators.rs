@@ -19,7 +19,7 @@ const START_WITHIN: Duration = Duration::from_secs(180);
 const BUCKET: &str = "tests";
 
 /// A running emulator. It is stopped when dropped.
-pub(crate) struct Server(Child);
+pub(crate) struct Server(pub(crate) Child);
 
 impl Drop for Server {
     fn drop(&mut self) {

@@ -5,9 +5,6 @@
 with changes as (
     select
         changes.{{ shared | join(', changes.') }},
-        changes.name,
-        changes.variant,
-        changes.departure_date,
         changes.change,
         changes.previous_price,
         changes.previous_observation_id,
@@ -21,9 +18,6 @@ with changes as (
 
     select
         markdowns.{{ shared | join(', markdowns.') }},
-        offers.name,
-        offers.variant,
-        offers.departure_date,
         'markdown' as change,
         markdowns.regular_price as previous_price,
         markdowns.observation_id as previous_observation_id,
@@ -32,18 +26,22 @@ with changes as (
     from {{ ref('fct_competitor__markdowns') }} as markdowns
     inner join {{ ref('dim_sites') }} as sites
         on markdowns.site = sites.site and markdowns.period = sites.last_period
-    inner join {{ ref('dim_offers') }} as offers on markdowns.offer_id = offers.offer_id
 )
 
 select
-    *,
+    changes.*,
+    offers.name,
+    offers.colour,
+    offers.variant,
+    offers.departure_date,
     row_number() over (
-        partition by change
+        partition by changes.change
         order by
-            coalesce(abs(change_ratio), 0) desc,
-            site asc,
-            coalesce(name, '') asc,
-            coalesce(cast(departure_date as string), variant, '') asc,
-            offer_id asc
+            coalesce(abs(changes.change_ratio), 0) desc,
+            changes.site asc,
+            offers.page_path asc,
+            coalesce(cast(offers.departure_date as string), offers.variant, '') asc,
+            changes.offer_id asc
     ) as change_rank
 from changes
+inner join {{ ref('dim_offers') }} as offers on changes.offer_id = offers.offer_id

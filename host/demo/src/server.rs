@@ -73,7 +73,7 @@ pub(crate) fn page(shop: &str, title: &str, week: usize, head: Markup, main: Mar
                 meta charset="utf-8";
                 meta name="csrf-token" content=(format!("{:08x}", (week as u32).wrapping_mul(0x9E37_79B9)));
                 title { (title) " | " (shop) }
-                style { "body{font:16px/1.5 system-ui;max-width:44rem;margin:2rem auto;padding:0 1rem;color:#222}header,footer{color:#777}td{padding:.2rem 1.5rem .2rem 0}li{margin:.3rem 0}li>*{margin-right:1rem}" }
+                style { "body{font:16px/1.5 system-ui;max-width:44rem;margin:2rem auto;padding:0 1rem;color:#222}header,footer{color:#777}td{padding:.2rem 1.5rem .2rem 0}li{margin:.3rem 0}li *{margin-right:1rem}" }
                 (head)
             }
             body {

@@ -20,6 +20,7 @@ pub(crate) enum Chart {
         baseline: Option<f64>,
     },
     Heat {
+        format: &'static str,
         unit: String,
         columns: Vec<String>,
         rows: Vec<String>,

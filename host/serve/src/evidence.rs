@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::Timestamp;
-use pricetrail_advice::RecommendationId;
+use pricetrail_advice::{Recommendation, RecommendationId};
 use pricetrail_archive::{Belief, PeriodView, Signature};
 use pricetrail_evidence::{Proof, prove, prove_advice, stored_row};
 use pricetrail_html::{decode, decode_plain};
@@ -164,9 +164,12 @@ impl Evidences {
         Ok(None)
     }
 
-    /// A recommendation's bundle. There is none if one of its pages is withheld.
+    /// A recommendation's bundle. There is none if one of its pages is not given out.
     pub(crate) async fn prove_advice(&self, id: &RecommendationId) -> Result<Vec<u8>> {
         let _turn = self.proofs.acquire().await?;
+        for ground in Recommendation::find(&self.services, id).await?.advice.evidence {
+            self.get(&ground.observation_id.to_string()).await?.source()?;
+        }
         Ok(prove_advice(&self.services, id).await?.1)
     }
 

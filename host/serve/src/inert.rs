@@ -32,7 +32,7 @@ const HEAD: &str = "<!doctype html><meta charset=\"utf-8\"><style>\
     :where(html){background:#fff;color:#111;font:15px/1.5 system-ui,sans-serif}\
     :where(img){max-width:10em;max-height:6em}\
     #pricetrail-price{scroll-margin:30vh}\
-    [data-pricetrail]{background:#ffe27a!important;color:#111!important;outline:3px solid #ffe27a!important}\
+    [data-pricetrail]{background:#ffe27a!important;color:#111!important;outline:2px solid #ffe27a!important}\
     </style>";
 
 fn listed(list: &str, name: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::SignedDuration;
 use jiff::civil::Date;
 use pricetrail_registry::LegalStatus;
 use serde::Serialize;
@@ -39,8 +40,15 @@ impl Site {
     /// Every site, by name.
     pub(crate) async fn all(app: &App) -> Result<Vec<Self>> {
         let (workspace, views) = (app.workspace().await?, app.latest.views());
-        let mut sites = BTreeMap::new();
+        let (mut sites, mut simulated_until) = (BTreeMap::new(), BTreeMap::new());
         for summary in views.iter().flat_map(|views| views.sites()).cloned() {
+            // The demo's approvals end with its last week, so that no real run follows it.
+            if summary.is_simulated {
+                simulated_until.insert(
+                    summary.site.clone(),
+                    summary.last_period.end() - SignedDuration::from_secs(1),
+                );
+            }
             let site = Self {
                 country: summary.country,
                 currency: summary.currency,
@@ -57,7 +65,8 @@ impl Site {
         }
         for (id, row) in &workspace.registry().sites {
             let (site, legal) = (sites.entry(id.to_string()).or_default(), &row.legal);
-            let refusal = legal.check(app.services.clock.now()).err();
+            let now = simulated_until.remove(id.as_str()).unwrap_or(app.services.clock.now());
+            let refusal = legal.check(now).err();
             let lapse = refusal.filter(|_| legal.status == LegalStatus::Approved);
             *site = Self {
                 country: Some(row.country.to_string()),

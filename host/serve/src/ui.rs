@@ -19,12 +19,13 @@ pub(crate) fn card(title: &str, actions: impl Render, body: Markup) -> Markup {
     html! { section.card { header { h2 { (title) } div.actions { (actions) } } (body) } }
 }
 
-/// A table that scrolls sideways on a narrow screen. A title that ends in `>` heads numbers.
+/// A table that scrolls sideways on a narrow screen. A title with `>` heads numbers, and one with
+/// `?` heads cells of the class `optional`, which such a screen leaves out.
 pub(crate) fn table(titles: &[&str], rows: Markup) -> Markup {
     html! {
         div.scroll tabindex="0" {
             table {
-                thead { tr { @for title in titles { th.number[title.ends_with('>')] scope="col" { (title.trim_end_matches('>')) } } } }
+                thead { tr { @for title in titles { th.number[title.contains('>')].optional[title.contains('?')] scope="col" { (title.trim_end_matches(['>', '?'])) } } } }
                 tbody { (rows) }
             }
         }
@@ -176,9 +177,15 @@ pub(crate) fn evidence_url(observation_id: impl Display) -> String {
     format!("/evidence/{observation_id}")
 }
 
+/// The parts that are not empty, with dots between.
+pub(crate) fn joined(parts: impl IntoIterator<Item = impl Display>) -> String {
+    let parts = parts.into_iter().map(|part| part.to_string()).filter(|part| !part.is_empty());
+    Vec::from_iter(parts).join(" · ")
+}
+
 /// What tells an offer from the others of its page.
 pub(crate) fn which(departure: Option<Date>, variant: Option<&str>) -> String {
-    Vec::from_iter(departure.map(day).into_iter().chain(variant.map(Into::into))).join(" · ")
+    joined(departure.map(day).as_deref().into_iter().chain(variant))
 }
 
 /// An offer's name as a link to its history, and a line about it.

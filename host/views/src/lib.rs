@@ -13,8 +13,8 @@ mod views;
 pub use crate::latest::Latest;
 pub use crate::records::{
     Action, AdviceStatus, AdvisedSku, Attention, Change, ChangeKind, Coverage, Dimension, Ground,
-    IndexDay, Offer, Recommendation, Record, Release, Run, Sighting, SiteSummary, Slice, Validity,
-    Verdicts, columns,
+    IndexDay, Offer, Recommendation, Record, Release, Run, Sighting, SiteSummary, Slice, Verdicts,
+    columns,
 };
 pub use crate::search::{Availability, Kind, OfferKey, OfferSearch, Sort, Status};
 pub use crate::views::Views;

@@ -66,10 +66,6 @@ views! {
     Verdicts: "dash_advice_counts",
 }
 
-impl Record for Validity {
-    const VIEW: &'static str = Recommendation::VIEW;
-}
-
 choices! {
     /// What happened to an offer. A markdown is a price below a struck-out one.
     ChangeKind { PriceDrop, PriceRise, New, Vanished, Markdown }
@@ -255,6 +251,7 @@ pub struct Change {
     pub site: String,
     pub period: String,
     pub name: Option<String>,
+    pub colour: Option<String>,
     pub variant: Option<String>,
     pub departure_date: Option<Date>,
     /// For a vanished offer, its last price.

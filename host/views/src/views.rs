@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
+use jiff::civil::Date;
 use pricetrail_store::Store;
 use pricetrail_transform::Publication;
 use serde::Deserialize;
@@ -13,7 +14,10 @@ use tempfile::TempDir;
 use crate::records::VIEWS;
 use crate::search::OfferIndex;
 use crate::table::Table;
-use crate::{Offer, OfferKey, OfferSearch, Record, Sighting, SiteSummary, columns};
+use crate::{
+    AdviceStatus, Offer, OfferKey, OfferSearch, Recommendation, Record, Sighting, SiteSummary,
+    columns,
+};
 
 const DOWNLOADS_AT_ONCE: usize = 4;
 
@@ -24,6 +28,7 @@ pub struct Views {
     tables: HashMap<&'static str, Table>,
     sites: Vec<SiteSummary>,
     offers: OfferIndex,
+    validities: Vec<Validity>,
     /// Holds the files that came from a bucket.
     _copies: Option<TempDir>,
 }
@@ -34,6 +39,13 @@ struct Place {
     site: String,
     series: String,
     history_id: String,
+}
+
+/// What tells whether a recommendation has gone stale since it was published.
+#[derive(Deserialize)]
+struct Validity {
+    advice_status: AdviceStatus,
+    valid_until: Date,
 }
 
 impl Views {
@@ -55,8 +67,17 @@ impl Views {
             let tables = files.into_iter().map(|(name, paths)| Ok((name, Table::open(paths)?)));
             let tables: HashMap<_, _> = tables.collect::<Result<_>>()?;
             let offers = OfferIndex::build(&tables[Offer::VIEW])?;
-            let mut views =
-                Self { publication, tables, sites: Vec::new(), offers, _copies: copies };
+            let validities = tables[Recommendation::VIEW].scan(&["advice_status", "valid_until"]);
+            let validities =
+                validities.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+            let mut views = Self {
+                publication,
+                tables,
+                sites: Vec::new(),
+                offers,
+                validities,
+                _copies: copies,
+            };
             views.sites = views.select(&[])?;
             Ok(views)
         })
@@ -111,6 +132,11 @@ impl Views {
     pub fn series(&self, offer: usize) -> Result<Vec<usize>> {
         let Place { site, series, .. } = self.place(offer)?;
         self.find::<Sighting>(&[("site", &site), ("series", &series)])
+    }
+
+    /// Where the [`Recommendation`] at a position stands on a day.
+    pub fn advice_status(&self, position: usize, today: Date) -> Option<AdviceStatus> {
+        self.validities.get(position).map(|it| it.advice_status.on(today, it.valid_until))
     }
 
     fn place(&self, offer: usize) -> Result<Place> {

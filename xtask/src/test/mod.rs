@@ -2,6 +2,7 @@
 //!
 //! To add a step, write its function in a file of this folder and list it in [`STEPS`].
 
+mod api;
 mod dbt;
 mod deployment;
 mod lint;
@@ -32,6 +33,7 @@ const STEPS: &[(&str, Step)] = &[
     ("dbt-models", dbt::models),
     ("dbt-stages", dbt::incremental),
     ("dbt-bigquery", dbt::bigquery),
+    ("api", api::schemathesis),
     ("host-lint", lint::host),
     ("release", release::archive),
     ("delivery", deployment::delivery),

@@ -10,6 +10,7 @@ use pricetrail_testkit::{Output, Project, Server};
 use serde_json::Value;
 
 use crate::project;
+use crate::serve::{Served, has_dbt};
 
 /// A workspace whose stores are in a bucket.
 struct Cloud {
@@ -206,4 +207,33 @@ fn load_needs_bigquery_and_an_archive_in_cloud_storage() {
     project.run("load").exits(2).says("gs://");
     project.settings("[bigquery]\nproject = 'p'\nlocation = 'EU'\ndataset = 'a`b'");
     project.run("load").exits(2).says("a dataset's name");
+}
+
+#[test]
+fn the_dashboard_fetches_a_bucket_s_views_once_and_writes_nothing() {
+    let Some(cloud) = Cloud::new().filter(|_| has_dbt()) else { return };
+    let server = Server::with_products(3);
+    cloud.project.site("shop", &server, "");
+    cloud.ok("run");
+    cloud.ok("transform");
+    let (calls, made) = std::sync::mpsc::channel();
+    let proxy = cloud.proxy(move |call| {
+        calls.send(format!("{} {}", call.method, call.target)).ok();
+        Fate::Served
+    });
+    let served = Served::of(cloud.command(&proxy.address, "serve"));
+    assert!(made.try_iter().filter(|call| call.contains("dash_history")).count() == 1);
+
+    for offer in served.items("offers?sort=highest_price") {
+        let (id, price) =
+            (offer["observation_id"].as_str().unwrap(), offer["price"].as_str().unwrap());
+        served.get(&format!("/evidence/{id}?reparse=now")).says(price).says("Reproduced");
+        served.get("/").is(200);
+    }
+    let later: Vec<String> = made.try_iter().collect();
+    assert!(
+        later.len() > 3
+            && later.iter().all(|call| call.starts_with("GET") && !call.contains("dash_")),
+        "{later:?}"
+    );
 }

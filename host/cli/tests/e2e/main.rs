@@ -15,6 +15,8 @@ mod guard;
 mod market;
 mod matching;
 mod sandbox;
+mod serve;
+mod serve_browser;
 mod transform;
 mod warc;
 

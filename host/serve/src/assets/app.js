@@ -19,4 +19,6 @@ addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 });
 
-document.querySelector(".bar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a narrow screen the sections scroll, and the current one must be in sight.
+const section = document.querySelector(".bar [aria-current]");
+if (section) section.parentNode.scrollLeft = section.offsetLeft - innerWidth / 3;

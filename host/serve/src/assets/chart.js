@@ -2,16 +2,19 @@
 
 // Plotly reads a label as a little HTML, and labels hold scraped text.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("%{", "%&#123;");
+const isShare = (chart) => chart.format.endsWith("%");
 
-function lines(chart, colour, layout) {
+function lines(chart, colour, layout, element) {
   const days = [...new Set(chart.lines.flatMap((line) => line.days))].sort();
-  const isShare = chart.format.endsWith("%");
   let major = 0;
   const traces = chart.lines.map((line) => {
-    const color = line.is_minor ? colour("muted") : colour(`series-${major++ % 7}`);
+    const color = line.is_minor ? colour("muted") : colour(`series-${major++ % 3}`);
     const isAlone = (at) => line.points[at - 1]?.[0] == null && line.points[at + 1]?.[0] == null;
+    const isLinked = line.points.some(([, link]) => link);
+    const hasDots = days.length < (isLinked ? 80 : 20);
     return {
       type: "scatter",
+      zorder: line.is_minor ? 0 : 1,
       mode: "lines+markers",
       name: plain(line.name),
       x: line.days,
@@ -20,7 +23,7 @@ function lines(chart, colour, layout) {
       connectgaps: false,
       cliponaxis: false,
       line: { color, width: line.is_minor ? 1.5 : 2.25, dash: line.is_minor ? "dot" : "solid" },
-      marker: { color, opacity: 1, line: { width: 0 }, size: line.points.map((_, at) => (days.length < 80 || isAlone(at) ? (line.is_minor ? 5 : 8) : 0)) },
+      marker: { color, opacity: 1, line: { width: 0 }, size: line.points.map((_, at) => (hasDots || isAlone(at) ? (line.is_minor ? 5 : 8) : 0)) },
       hovertemplate: `%{y:${chart.format}} ${plain(chart.unit)}`,
     };
   });
@@ -30,16 +33,17 @@ function lines(chart, colour, layout) {
   layout.annotations = chart.marks.map(([day, label]) => ({ x: day, yref: "paper", y: 1, yanchor: "bottom", text: plain(label), showarrow: false }));
   Object.assign(layout, { hovermode: "x unified", showlegend: true, legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" } });
   Object.assign(layout.xaxis, { type: "date", showgrid: false, hoverformat: "%-d %b %Y" });
-  if (days.length <= 12) Object.assign(layout.xaxis, { tickvals: days, tickformat: "%-d %b" });
-  Object.assign(layout.yaxis, { tickformat: chart.format, title: { text: plain(chart.unit), standoff: 12 } }, isShare && { range: [0, 1.04] });
+  if (days.length * 70 < element.clientWidth) layout.xaxis.tickvals = days;
+  layout.xaxis.tickformat = "%-d %b\n%Y";
+  Object.assign(layout.yaxis, { tickformat: chart.format, title: { text: plain(chart.unit), standoff: 12 } }, isShare(chart) && { range: [-0.04, 1.04] });
   return traces;
 }
 
 function heat(chart, colour, layout, element) {
   const rowHeight = chart.rows.length > 24 ? 16 : 30;
-  element.style.height = `${Math.min(900, 90 + rowHeight * chart.rows.length)}px`;
-  const hasRoom = rowHeight > 16 && element.clientWidth / (chart.columns.length + 3) > 56;
-  Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true });
+  element.style.height = `${Math.min(900, 70 + rowHeight * chart.rows.length)}px`;
+  const hasRoom = rowHeight > 16 && element.clientWidth / (chart.columns.length + 2) > 64;
+  Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true, tickangle: 0, nticks: Math.floor(element.clientWidth / 110) });
   Object.assign(layout.yaxis, { type: "category", showgrid: false, autorange: "reversed" });
   const gap = chart.columns.length > 80 ? 0 : 2;
   return [{
@@ -49,13 +53,15 @@ function heat(chart, colour, layout, element) {
     z: chart.cells.map((row) => row.map(([value]) => value)),
     customdata: chart.cells.map((row) => row.map(([, link]) => link)),
     colorscale: [[0, colour("heat-low")], [1, colour("heat-high")]],
-    colorbar: { thickness: 10, outlinewidth: 0, tickformat: ",.0f" },
+    colorbar: { thickness: 10, outlinewidth: 0, tickformat: chart.format },
+    showscale: !hasRoom,
+    ...(isShare(chart) && { zmin: 0, zmax: 1 }),
     xgap: gap,
     ygap: gap,
     hoverongaps: false,
-    texttemplate: hasRoom ? "%{z:,.0f}" : "",
-    textfont: { size: 12 },
-    hovertemplate: `Departs %{y}<br>Seen in %{x}<br>%{z:,.2f} ${plain(chart.unit)}<extra></extra>`,
+    texttemplate: hasRoom ? `%{z:${chart.format}}` : "",
+    textfont: { size: 12, color: colour("text") },
+    hovertemplate: `%{y}, as seen in %{x}<br>%{z:${chart.format}} ${plain(chart.unit)}<extra></extra>`,
   }];
 }
 
@@ -63,12 +69,12 @@ async function draw(element) {
   const chart = JSON.parse(element.dataset.chart);
   const style = getComputedStyle(element);
   const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-  const axis = { automargin: true, zeroline: false, gridcolor: colour("line"), ticklabelstandoff: 6 };
+  const axis = { automargin: true, ticks: "", zeroline: false, gridcolor: colour("line"), ticklabelstandoff: 6 };
   const layout = {
     font: { family: style.fontFamily, size: 12, color: colour("muted") },
     paper_bgcolor: colour("card"),
     plot_bgcolor: colour("card"),
-    margin: { t: 24, r: 24, b: 24, l: 24 },
+    margin: { t: 24, r: 16, b: 16, l: 16 },
     hoverlabel: { bgcolor: colour("card"), bordercolor: colour("edge"), font: { color: colour("text") } },
     xaxis: { ...axis, fixedrange: matchMedia("(pointer: coarse)").matches },
     yaxis: { ...axis, fixedrange: true },

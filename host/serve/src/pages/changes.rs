@@ -55,8 +55,8 @@ pub(super) async fn page(State(app): Shared, listing: Listing<ChangeFilter>) -> 
         let rows = html! {
             @for change in &found.items {
                 tr {
-                    td.wide { (ui::offer(&change.offer_id, change.name.as_deref(), &ui::which(change.departure_date, change.variant.as_deref()))) }
-                    td { (ui::site(&change.site)) small { (change.period) } }
+                    td.wide { (ui::offer(&change.offer_id, change.name.as_deref(), &which(change))) small.narrow { (change.site) } }
+                    td.optional { (ui::site(&change.site)) small { (change.period) } }
                     (cells(change))
                 }
             }
@@ -77,7 +77,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<ChangeFilter>) -> 
                     button { "Apply" }
                 }
                 @if found.total == 0 { (ui::empty(&format!("No {}", title(kind).to_lowercase()), "Choose another kind of change, or another site.")) }
-                @else { (ui::table(&[&["Offer", "Site"], titles(kind)].concat(), rows)) (ui::pager(&found)) }
+                @else { (ui::table(&[&["Offer", "Site?"], titles(kind)].concat(), rows)) (ui::pager(&found)) }
             }
         };
         Ok(Page::new(title(kind), body))
@@ -85,12 +85,19 @@ pub(super) async fn page(State(app): Shared, listing: Listing<ChangeFilter>) -> 
     .await
 }
 
-/// A table for half the page's width.
-pub(super) fn brief(kind: ChangeKind, changes: &[Change]) -> Markup {
+fn which(change: &Change) -> String {
+    let variant = ui::joined([&change.colour, &change.variant].into_iter().flatten());
+    ui::which(change.departure_date, Some(&variant))
+}
+
+/// A table for half the page's width. A product's sizes change together, so each is named once.
+pub(super) fn brief(kind: ChangeKind, changes: &[Change], most: usize) -> Markup {
+    let products =
+        changes.chunk_by(|a, b| (&a.site, &a.name, a.price) == (&b.site, &b.name, b.price));
     let rows = html! {
-        @for change in changes {
-            @let which = ui::which(change.departure_date, change.variant.as_deref());
-            @let detail = if which.is_empty() { change.site.clone() } else { format!("{} · {which}", change.site) };
+        @for alike in products.take(most) {
+            @let (change, others) = (&alike[0], if alike.len() > 1 { ", and more like it" } else { "" });
+            @let detail = ui::joined([&change.site, &which(change)]) + others;
             tr { td.wide { (ui::offer(&change.offer_id, change.name.as_deref(), &detail)) } (cells(change)) }
         }
     };

@@ -159,11 +159,12 @@ fn provenance(evidence: &Evidence, source: Option<&Source>) -> Markup {
 
 pub(super) async fn source(State(app): Shared, Path(id): Path<String>) -> Result<Page> {
     let evidence = app.evidences.get(&id).await?;
-    let back = html! { a.button href=(ui::evidence_url(&evidence.row.observation_id)) { "Back to the evidence" } };
+    let url = ui::evidence_url(&evidence.row.observation_id);
+    let back = html! { a.button href=(url) { "Back to the evidence" } };
     let marked = marked_source(&evidence.source()?.text, &evidence.row.offer.sources);
     let body = html! {
         (heading(&evidence, back))
-        div.source-view { (ui::card("Fields", "", fields(&evidence, ""))) (ui::card("Source, as the site sent it", "", marked)) }
+        div.source-view { (ui::card("Fields", ui::csv(format!("{url}/fields.csv")), fields(&evidence, ""))) (ui::card("Source, as the site sent it", "", marked)) }
     };
     Ok(Page::new(format!("Source: {}", name(&evidence)), body))
 }

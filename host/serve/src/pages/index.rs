@@ -66,7 +66,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<IndexFilter>) -> R
         let slices: Paged<Slice> = paging.read(views, &listed.find::<Slice>(views)?)?;
 
         let here = listed.query("/index");
-        let title = Vec::from_iter([&shown.country, &shown.member].into_iter().flatten().cloned()).join(" · ");
+        let title = ui::joined([&shown.country, &shown.member].into_iter().flatten());
         let choice = html! {
             form.actions {
                 (ui::select(&here, ("", "country"), "", ui::names(countries.iter().map(|slice| &slice.0.country))))
@@ -133,8 +133,7 @@ fn charts(days: &[IndexDay]) -> Markup {
         line("Price index", |day| day.price_index),
         line("Level of that day's pairs", |day| day.price_level).map(Line::minor),
     ];
-    let coverage =
-        line("Coverage: the share of pairs that could be compared", |day| day.pair_coverage);
+    let coverage = line("Coverage: pairs compared", |day| day.pair_coverage);
     html! {
         (chart(".1f", index.into_iter().flatten().collect(), Some(100.0)).show("The index by day. The CSV has the same values."))
         div.low { (chart(".0%", Vec::from_iter(coverage), None).show("Its coverage by day.")) }
@@ -150,15 +149,15 @@ fn table(slices: &Paged<Slice>, here: &Here, shown: Option<&String>) -> Markup {
                 td.wide { a.name href=(here.with("member", &day.member)) { (day.member) } }
                 td.number { strong { (figure(day.price_index)) } }
                 td.number { (ui::or_blank(day.pair_coverage.map(ui::percent))) }
-                td.number { (ui::number(day.compared_count)) " of " (ui::number(day.pair_count)) }
-                td.number { (ui::or_blank(day.in_stock_share.map(ui::percent))) }
-                td.nowrap.muted { (ui::day(day.price_date)) }
+                td.number.optional { (ui::number(day.compared_count)) " of " (ui::number(day.pair_count)) }
+                td.number.optional { (ui::or_blank(day.in_stock_share.map(ui::percent))) }
+                td.nowrap.muted.optional { (ui::day(day.price_date)) }
             }
         }
     };
     html! {
         @if slices.total == 0 { (ui::empty("No slices", "The catalogue names none for the matched products.")) }
-        @else { (ui::table(&["Slice", "Index>", "Coverage>", "Pairs compared>", "Sizes in stock>", "On"], rows)) (ui::pager(slices)) }
+        @else { (ui::table(&["Slice", "Index>", "Coverage>", "Pairs compared>?", "Sizes in stock>?", "On?"], rows)) (ui::pager(slices)) }
     }
 }
 

@@ -144,6 +144,7 @@ fn heat_map(trip: &[Sighting], terms: Terms<'_>) -> Option<Chart> {
         weeks.iter().map(|&week| cells.remove(&(departure, week)).unwrap_or_default()).collect()
     };
     Some(Chart::Heat {
+        format: ",.2f",
         unit: terms.unit(),
         cells: departures.iter().map(row).collect(),
         columns: weeks.iter().map(ToString::to_string).collect(),

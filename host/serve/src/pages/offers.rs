@@ -31,10 +31,11 @@ pub(super) async fn page(State(app): Shared, listing: Listing<OfferSearch>) -> R
         let found = paging.read::<Offer>(views, &views.search(&filter))?;
         let rows = html! {
             @for offer in &found.items {
+                @let which = ui::which(offer.departure_date, offer.variant.as_deref());
                 tr {
-                    td.wide { (ui::offer(&offer.offer_id, offer.name.as_deref(), &about(offer))) }
-                    td.which { (ui::which(offer.departure_date, offer.variant.as_deref())) }
-                    td { (ui::site(&offer.site)) }
+                    td.wide { (ui::offer(&offer.offer_id, offer.name.as_deref(), &about(offer))) small.narrow { (offer.site) " " (which) } }
+                    td.which.optional { (which) }
+                    td.optional { (ui::site(&offer.site)) }
                     (cells(offer))
                 }
             }
@@ -45,7 +46,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<OfferSearch>) -> R
             section.card {
                 (filters(&here, views))
                 @if found.total > 0 {
-                    (ui::table(&[&["Offer", "Departure or variant", "Site"], &TITLES[..]].concat(), rows)) (ui::pager(&found))
+                    (ui::table(&[&["Offer", "Departure or variant?", "Site?"], &TITLES[..]].concat(), rows)) (ui::pager(&found))
                 } @else if views.sites().iter().all(|site| site.offer_count.unwrap_or_default() == 0) {
                     (ui::empty("No offers", "No site's latest run gave any. `pricetrail runs list` shows why."))
                 } @else {
@@ -62,18 +63,17 @@ pub(super) async fn page(State(app): Shared, listing: Listing<OfferSearch>) -> R
 pub(super) fn about(offer: &Offer) -> String {
     let Offer { brand, operator, category, destination, colour, .. } = offer;
     let parts = [brand, operator, category, destination, colour].into_iter().flatten().cloned();
-    Vec::from_iter(parts.chain(offer.duration_days.map(|days| ui::count(days as usize, "day"))))
-        .join(" · ")
+    ui::joined(parts.chain(offer.duration_days.map(|days| ui::count(days as usize, "day"))))
 }
 
 /// What heads [`cells`].
-pub(super) const TITLES: [&str; 3] = ["Price>", "State", "Last seen"];
+pub(super) const TITLES: [&str; 3] = ["Price>", "State", "Last seen?"];
 
 pub(super) fn cells(offer: &Offer) -> Markup {
     html! {
         td.number { (terms!(offer).prices(offer.price, offer.regular_price, &offer.observation_id)) }
         td { (state(offer)) }
-        td.nowrap.muted { (offer.last_period) }
+        td.nowrap.muted.optional { (offer.last_period) }
     }
 }
 

@@ -15,14 +15,19 @@ use crate::site::Site;
 use crate::{csv, ui};
 
 /// How many changes of each kind are shown.
-const SHOWN: usize = 6;
+const SHOWN: usize = 5;
+/// How many are read to find as many products.
+const READ: usize = 200;
+
+/// How many concerns are shown. The download has all.
+const CONCERNS: usize = 25;
 
 pub(super) async fn page(State(app): Shared) -> Result<Page> {
     let concerns = concerns(&app).await?;
     app.query(move |views| {
         let largest = |&kind: &ChangeKind| -> Result<(ChangeKind, Paged<Change>)> {
             let filter = ChangeFilter { change: Some(kind), site: None };
-            Ok((kind, Paging::first(SHOWN).read(views, &filter.find(views)?)?))
+            Ok((kind, Paging::first(READ).read(views, &filter.find(views)?)?))
         };
         let kinds: Vec<_> = ChangeKind::VARIANTS.iter().map(largest).collect::<Result<_>>()?;
         let sites = views.sites();
@@ -48,7 +53,7 @@ pub(super) async fn page(State(app): Shared) -> Result<Page> {
             div.columns {
                 @for (kind, found) in kinds.iter().filter(|(_, found)| found.total > 0) {
                     @let actions = html! { a href=(link(kind)) { "All " (ui::number(found.total)) } (ui::csv(link(kind).csv())) };
-                    (ui::card(changes::title(*kind), actions, changes::brief(*kind, &found.items)))
+                    (ui::card(changes::title(*kind), actions, changes::brief(*kind, &found.items, SHOWN)))
                 }
             }
             @if kinds.iter().all(|(_, found)| found.total == 0) {
@@ -80,7 +85,8 @@ fn attention(concerns: &[Attention]) -> Markup {
         return html! { p.notice.good { "Nothing needs a person: no site is blocked, no run is quarantined, and no recent period is missing." } };
     }
     let rows = html! {
-        @for concern in concerns {
+        @for concern in concerns.iter().take(CONCERNS) {
+
             tr {
                 td { (ui::badge(&concern.concern)) }
                 td { (ui::site(&concern.site)) }
@@ -91,8 +97,8 @@ fn attention(concerns: &[Attention]) -> Markup {
     };
     ui::card(
         "Needs a person",
-        ui::csv("/attention.csv"),
-        ui::table(&["What", "Site", "Period", "What to do"], rows),
+        html! { @if concerns.len() > CONCERNS { span.muted { (CONCERNS) " of " (ui::number(concerns.len())) } } (ui::csv("/attention.csv")) },
+        html! { div.concerns { (ui::table(&["What", "Site", "Period", "What to do"], rows)) } },
     )
 }
 

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use pricetrail_advice::{Selection, export, today};
 use pricetrail_model::UsageError;
 use pricetrail_sheet::Format;
-use pricetrail_views::{Action, AdviceStatus, Recommendation, Validity, Verdicts, Views};
+use pricetrail_views::{Action, AdviceStatus, Recommendation, Verdicts, Views};
 use serde::Deserialize;
 use strum::VariantArray;
 use utoipa::IntoParams;
@@ -40,16 +40,9 @@ impl AdviceFilter {
         let action = self.action.as_ref().map(AsRef::as_ref);
         let found = views
             .filter::<Recommendation>(&[("country", country.as_deref()), ("action", action)])?;
-        let Some(status) = self.status else { return Ok(found) };
-        let standing = views
-            .read::<Validity>(&found)?
-            .into_iter()
-            .map(|it| it.advice_status.on(today, it.valid_until));
-        Ok(standing
-            .zip(found)
-            .filter(|(own, _)| *own == status)
-            .map(|(_, position)| position)
-            .collect())
+        let stands =
+            |at: &usize| self.status.is_none() || self.status == views.advice_status(*at, today);
+        Ok(found.into_iter().filter(stands).collect())
     }
 
     pub(crate) async fn page(self, app: &App, paging: Paging) -> Result<Paged<Recommendation>> {
@@ -116,7 +109,7 @@ pub(super) fn url(advice: &Recommendation) -> String {
 
 pub(super) fn about(advice: &Recommendation) -> String {
     let parts = [&advice.brand, &advice.category, &advice.colour].into_iter().flatten();
-    Vec::from_iter([&advice.country].into_iter().chain(parts).cloned()).join(" · ")
+    ui::joined([&advice.country].into_iter().chain(parts))
 }
 
 /// What the competitors were doing.
@@ -133,15 +126,15 @@ fn table(advice: &[Recommendation]) -> Markup {
         @for advice in advice {
             tr {
                 td.wide { a.name href=(url(advice)) { (advice.name) } small { (about(advice)) } }
-                td.number { (ui::number(advice.price)) span.unit { " " (advice.currency) } }
+                td.number.optional { (ui::number(advice.price)) span.unit { " " (advice.currency) } }
                 td.number { @match advice.new_price { Some(price) => { strong { (ui::number(price)) } small { (ui::ratio(advice.change_ratio)) } }, None => "Hold" } }
-                td.number { a.price href=(url(advice)) title="Show the evidence" { (advice.market_price.map_or("None on sale".into(), ui::number)) } small { (market(advice)) } }
-                td.which { (advice.rule) @if let Some(guard) = &advice.limited_by { small { "limited by " (guard.replace('_', " ")) } } }
-                td.nowrap.muted { (ui::day(advice.valid_until)) }
+                td.number { a.price href=(url(advice)) title="Show the evidence" { (advice.market_price.map_or("None on sale".into(), ui::number)) } small.optional { (market(advice)) } }
+                td.which.optional { (advice.rule) @if let Some(guard) = &advice.limited_by { small { "limited by " (guard.replace('_', " ")) } } }
+                td.nowrap.muted.optional { (ui::day(advice.valid_until)) }
             }
         }
     };
-    ui::table(&["Product", "Our price>", "Advised>", "Market>", "Rule", "Valid until"], rows)
+    ui::table(&["Product", "Our price>?", "Advised>", "Market>", "Rule?", "Valid until?"], rows)
 }
 
 pub(super) async fn csv(State(app): Shared, listing: Listing<AdviceFilter>) -> Result<Response> {

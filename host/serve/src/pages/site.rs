@@ -7,7 +7,7 @@ use pricetrail_model::Cadence;
 use pricetrail_views::{Coverage, Record, Release, Run};
 
 use crate::app::Shared;
-use crate::chart::{Chart, Line, Point};
+use crate::chart::{Chart, Point};
 use crate::frame::Page;
 use crate::params::{Listing, Paged};
 use crate::problem::Result;
@@ -30,8 +30,7 @@ const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 pub(super) fn market(site: &Site) -> String {
-    Vec::from_iter([&site.country, &site.currency, &site.cadence].into_iter().flatten().cloned())
-        .join(" · ")
+    ui::joined([&site.country, &site.currency, &site.cadence].into_iter().flatten())
 }
 
 pub(super) async fn page(
@@ -116,20 +115,20 @@ fn calendar(periods: &[Coverage]) -> Markup {
     }
 }
 
-/// The fields that the site has ever had.
+/// The fields that the site has ever had. Most stay at 100%, so as lines they would hide each other.
 fn fill_rates(periods: &[Coverage]) -> Option<Chart> {
-    let had =
-        FILLS.iter().filter(|(_, fill)| periods.iter().any(|period| fill(period) > Some(0.0)));
-    let line = |(name, fill): &(&str, Fill)| {
-        Line::of(name, periods.iter().map(|it| (it.period, Point(fill(it), None))))
+    let had = |(_, fill): &(&str, Fill)| periods.iter().any(|period| fill(period) > Some(0.0));
+    let row = |(name, fill): (&str, Fill)| {
+        (name.to_owned(), periods.iter().map(|period| Point(fill(period), None)).collect())
     };
-    let lines: Vec<_> = had.filter_map(line).collect();
-    (!lines.is_empty()).then(|| Chart::Lines {
+    let (rows, cells): (Vec<_>, _) = FILLS.into_iter().filter(had).map(row).unzip();
+    let columns = periods.iter().map(|period| period.period.to_string()).collect();
+    (!rows.is_empty()).then(|| Chart::Heat {
         format: ".0%",
         unit: String::new(),
-        lines,
-        marks: Vec::new(),
-        baseline: None,
+        columns,
+        rows,
+        cells,
     })
 }
 
@@ -140,11 +139,11 @@ fn run_table(runs: &Paged<Run>) -> Markup {
                 td.nowrap { (ui::run(&run.run_id, &run.run_id)) small { (ui::label(&run.kind)) } }
                 td.nowrap { (run.period) }
                 td { (ui::badge(if run.ending == "blocked" { &run.ending } else { &run.run_status })) }
-                td.wide.muted { (ui::or_blank(run.ending_reason.as_ref().or(run.reason.as_ref()))) }
+                td.wide.muted.optional { (ui::or_blank(run.ending_reason.as_ref().or(run.reason.as_ref()))) }
             }
         }
     };
-    html! { (ui::table(&["Run", "Period", "Status", "Note"], rows)) (ui::pager(runs)) }
+    html! { (ui::table(&["Run", "Period", "Status", "Note?"], rows)) (ui::pager(runs)) }
 }
 
 fn release_table(releases: &[Release]) -> Markup {
@@ -156,11 +155,11 @@ fn release_table(releases: &[Release]) -> Markup {
             tr {
                 td.nowrap { strong { (release.release) } @if release.is_latest { " " (ui::badge("latest")) } small { (ui::time(release.published_at)) } }
                 td.wide { (ui::or_blank(release.reason.as_ref())) small { (ui::or_blank(release.actor.as_ref())) } }
-                td.nowrap { code { (short(&release.module_sha256)) } small { code { (short(&release.selectors_sha256)) } } }
+                td.nowrap.optional { code { (short(&release.module_sha256)) } small { code { (short(&release.selectors_sha256)) } } }
             }
         }
     };
-    ui::table(&["Release", "Why", "Module, selectors"], rows)
+    ui::table(&["Release", "Why", "Module, selectors?"], rows)
 }
 
 pub(super) async fn csv<T: Record>(

@@ -17,11 +17,11 @@ pub(super) async fn page(State(app): Shared, listing: Listing) -> Result<Page> {
         @for site in &sites.items {
             tr {
                 td { a.name href={ "/sites/" (site.site) } { (site.site) } small { (super::site::market(site)) } }
-                td { (ui::badge(&site.legal_status)) @if let Some(by) = &site.decided_by { small { (by) } } }
-                td.nowrap { (site.last_period.as_deref().unwrap_or("None yet")) }
+                td { (ui::badge(&site.legal_status)) @if let Some(by) = &site.decided_by { small.optional { (by) } } }
+                td.nowrap.optional { (site.last_period.as_deref().unwrap_or("None yet")) }
                 td { @if site.is_blocked { (ui::badge("blocked")) } @else if let Some(coverage) = &site.coverage { (ui::badge(coverage)) } }
                 td.number { @if let Some(count) = site.offer_count { a href={ "/offers?status=on_offer&site=" (site.site) } { (ui::number(count)) } } }
-                td.nowrap.muted { (ui::or_blank(site.first_period_start.map(ui::day))) }
+                td.nowrap.muted.optional { (ui::or_blank(site.first_period_start.map(ui::day))) }
             }
         }
     };
@@ -30,7 +30,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing) -> Result<Page> {
         @for mistake in &app.workspace().await?.registry().mistakes { pre.notice.bad { (mistake) } }
         section.card {
             @if sites.total == 0 { (ui::empty("No sites yet", "`pricetrail site add --help` shows how to add the first.")) }
-            @else { (ui::table(&["Site", "Legal status", "Latest period", "Coverage", "Offers>", "Collected since"], rows)) (ui::pager(&sites)) }
+            @else { (ui::table(&["Site", "Legal status", "Latest period?", "Coverage", "Offers>", "Collected since?"], rows)) (ui::pager(&sites)) }
         }
     };
     Ok(Page::new("Sites", body))

@@ -99,16 +99,9 @@ pub struct Recommendation {
     pub sales_ratio: Option<f64>,
 }
 
-/// Just enough of a [`Recommendation`] to tell whether it has gone stale since it was published.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Validity {
-    pub advice_status: AdviceStatus,
-    pub valid_until: Date,
-}
-
 impl AdviceStatus {
     /// What a published status has become by `today`.
-    pub fn on(self, today: Date, valid_until: Date) -> Self {
+    pub(crate) fn on(self, today: Date, valid_until: Date) -> Self {
         if self == Self::Open && valid_until < today { Self::Expired } else { self }
     }
 }
