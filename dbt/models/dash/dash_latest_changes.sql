@@ -1,6 +1,8 @@
 {{ config(materialized='table') }}
 
-{% set shared = ['site', 'period', 'offer_id', 'price', 'currency', 'price_basis', 'price_unit', 'observation_id'] %}
+{% set shared = [
+    'site', 'period', 'offer_id', 'price', 'currency', 'price_basis', 'price_unit', 'observation_id'
+] %}
 
 with changes as (
     select

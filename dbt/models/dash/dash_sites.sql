@@ -1,9 +1,11 @@
 with changes as (
     select
         site,
-        {% for change in ['price_drop', 'price_rise', 'new', 'vanished', 'markdown'] %}
-            {{ count_where("change = '" ~ change ~ "'") }} as {{ change }}_count{{ ',' if not loop.last }}
-        {% endfor %}
+        {{ count_where("change = 'price_drop'") }} as price_drop_count,
+        {{ count_where("change = 'price_rise'") }} as price_rise_count,
+        {{ count_where("change = 'new'") }} as new_count,
+        {{ count_where("change = 'vanished'") }} as vanished_count,
+        {{ count_where("change = 'markdown'") }} as markdown_count
     from {{ ref('dash_latest_changes') }}
     group by site
 )

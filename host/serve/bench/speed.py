@@ -22,7 +22,7 @@ import yaml
 
 DBT = Path(__file__).resolve().parents[3] / "dbt"
 sys.path.insert(0, str(DBT / "scripts"))
-from transform import connect, export  # noqa: E402
+from transform import connect, export
 
 OBSERVATIONS = 10_000_000
 # Each site becomes 20, and one copy in 500 gets five years of history.

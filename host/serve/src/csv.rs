@@ -76,7 +76,9 @@ fn write<T: Serialize + ToSchema>(rows: &[T]) -> anyhow::Result<Vec<u8>> {
     let cell = |value| match value {
         Value::Null => Cell::Empty,
         Value::String(text) => Cell::Text(text),
-        Value::Number(number) => Cell::rounded(number.as_f64().unwrap_or(f64::NAN), 6),
+        Value::Number(number) => {
+            number.to_string().parse().map_or(Cell::Text(number.to_string()), Cell::Number)
+        }
         other => Cell::Text(other.to_string()),
     };
     let cells = |row| match serde_json::to_value(row) {

@@ -138,8 +138,9 @@ pub(crate) fn count(amount: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(amount), if amount == 1 { "" } else { "s" })
 }
 
+/// Rounded down, so that 100% means all.
 pub(crate) fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
+    format!("{:.0}%", (share * 100.0 + 1e-9).floor())
 }
 
 pub(crate) fn ratio(change: Option<f64>) -> Markup {

@@ -231,7 +231,8 @@ fn a_page_is_given_out_until_it_is_withheld() {
 
 #[test]
 fn a_page_that_was_changed_is_not_shown_as_evidence() {
-    let project = shop(&Server::with_products(2));
+    let server = Server::with_products(2);
+    let project = shop(&server);
     project.ok("run");
     let (id, pages) = (first_observation(&project), project.archived("raw"));
     let contents: Vec<_> = pages.iter().map(|page| std::fs::read(page).unwrap()).collect();
@@ -346,7 +347,11 @@ pub(crate) fn walk(served: &Served) {
         let downloads =
             answer.attributes("href").iter().filter(|link| link.contains(".csv")).count();
         assert!(downloads >= tables, "{link} has a table with no CSV");
-        for price in page.elements().filter(|element| element.has_class("price")).take(4) {
+        for price in page
+            .elements()
+            .filter(|element| element.name() == "a" && element.has_class("price"))
+            .take(4)
+        {
             let (text, target) = (price.text(), price.attr("href").unwrap());
             served.get(&target).is(200);
             let Some(id) = target.strip_prefix("/evidence/").filter(|_| text != "No price") else {

@@ -1,9 +1,14 @@
 // Shortcuts and conveniences. Every page works without them.
 
+// A key meant for the next pair must not answer this one again while the page is still leaving.
+let isLeaving = false;
+addEventListener("submit", () => (isLeaving = true));
+addEventListener("pageshow", () => (isLeaving = false));
+
 // An element with `data-key` is focused or clicked by that key.
 addEventListener("keydown", (event) => {
   // A key that is held down must not decide pair after pair.
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isLeaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.closest("input, select, textarea")) return;
   const target = [...document.querySelectorAll("[data-key]")].find(
     (element) => element.dataset.key.toLowerCase() === event.key.toLowerCase(),

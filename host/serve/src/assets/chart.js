@@ -14,7 +14,7 @@ function lines(chart, colour, layout, element) {
     const hasDots = days.length < (isLinked ? 80 : 20);
     return {
       type: "scatter",
-      zorder: line.is_minor ? 0 : 1,
+      legendrank: line.is_minor ? 2 : 1,
       mode: "lines+markers",
       name: plain(line.name),
       x: line.days,
@@ -36,14 +36,15 @@ function lines(chart, colour, layout, element) {
   if (days.length * 70 < element.clientWidth) layout.xaxis.tickvals = days;
   layout.xaxis.tickformat = "%-d %b\n%Y";
   Object.assign(layout.yaxis, { tickformat: chart.format, title: { text: plain(chart.unit), standoff: 12 } }, isShare(chart) && { range: [-0.04, 1.04] });
-  return traces;
+  // What is drawn last lies on top.
+  return traces.sort((a, b) => b.legendrank - a.legendrank);
 }
 
 function heat(chart, colour, layout, element) {
   const rowHeight = chart.rows.length > 24 ? 16 : 30;
   element.style.height = `${Math.min(900, 70 + rowHeight * chart.rows.length)}px`;
   const hasRoom = rowHeight > 16 && element.clientWidth / (chart.columns.length + 2) > 64;
-  Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true, tickangle: 0, nticks: Math.floor(element.clientWidth / 110) });
+  Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true, tickangle: 0, nticks: Math.floor((element.clientWidth - 150) / 90) });
   Object.assign(layout.yaxis, { type: "category", showgrid: false, autorange: "reversed" });
   const gap = chart.columns.length > 80 ? 0 : 2;
   return [{

@@ -33,7 +33,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<OfferSearch>) -> R
             @for offer in &found.items {
                 @let which = ui::which(offer.departure_date, offer.variant.as_deref());
                 tr {
-                    td.wide { (ui::offer(&offer.offer_id, offer.name.as_deref(), &about(offer))) small.narrow { (offer.site) " " (which) } }
+                    td.wide { (ui::offer(&offer.offer_id, offer.name.as_deref(), &about(offer))) small.narrow { (ui::joined([&offer.site, &which])) } }
                     td.which.optional { (which) }
                     td.optional { (ui::site(&offer.site)) }
                     (cells(offer))

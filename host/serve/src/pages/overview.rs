@@ -50,7 +50,7 @@ pub(super) async fn page(State(app): Shared) -> Result<Page> {
                 }
             }
             (attention(&concerns))
-            div.columns {
+            div.columns.even {
                 @for (kind, found) in kinds.iter().filter(|(_, found)| found.total > 0) {
                     @let actions = html! { a href=(link(kind)) { "All " (ui::number(found.total)) } (ui::csv(link(kind).csv())) };
                     (ui::card(changes::title(*kind), actions, changes::brief(*kind, &found.items, SHOWN)))
