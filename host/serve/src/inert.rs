@@ -28,8 +28,10 @@ const VOID: &str = "br col hr img input wbr";
 const ATTRIBUTES: &str = "align alt checked class colspan dir disabled height hidden id lang open placeholder \
     role rowspan selected style title type valign value width";
 
+/// Without scripts a cookie banner could never be closed, so nothing may lie on top of the page.
 const HEAD: &str = "<!doctype html><meta charset=\"utf-8\"><style>\
     :where(html){background:#fff;color:#111;font:15px/1.5 system-ui,sans-serif}\
+    @layer{*{position:static!important;transform:none!important}html,body{overflow:visible!important}}\
     :where(img){max-width:10em;max-height:6em}\
     #pricetrail-price{scroll-margin:30vh}\
     [data-pricetrail]{background:#ffe27a!important;color:#111!important;outline:2px solid #ffe27a!important}\
@@ -48,7 +50,12 @@ pub(crate) fn rewrite(text: &str, price: Option<Range<usize>>) -> String {
     };
     let marked =
         price.and_then(|price| document.elements().filter(|node| holds(node, &price)).last());
-    let marked = marked.filter(|node| !matches!(node.name(), "html" | "body")).map(Node::id);
+    let marked = marked
+        .filter(|node| !matches!(node.name(), "html" | "body") && !listed(DROPPED, node.name()));
+    let marked = marked.filter(|node| node.children().next().is_some());
+    // A price from a script or an attribute is not shown, but it is likely to be near the title.
+    let anchor = marked.or_else(|| document.elements().find(|node| node.name() == "h1"));
+    let (marked, anchor) = (marked.map(Node::id), anchor.map(Node::id));
 
     // A page may nest deeper than the stack allows, so the open elements are kept here.
     let (mut out, mut open) = (String::from(HEAD), vec![(document.root().children(), None)]);
@@ -72,11 +79,9 @@ pub(crate) fn rewrite(text: &str, price: Option<Range<usize>>) -> String {
                 let is_marked = Some(node.id()) == marked;
                 let kept =
                     if name == "form" { Some("div") } else { listed(KEPT, name).then_some(name) };
-                let kept = kept
-                    .or((name.contains('-') || is_marked && node.children().next().is_some())
-                        .then_some("span"));
+                let kept = kept.or((name.contains('-') || is_marked).then_some("span"));
                 if let Some(name) = kept {
-                    start_tag(&mut out, name, node, is_marked);
+                    start_tag(&mut out, name, node, is_marked, Some(node.id()) == anchor);
                 }
                 open.push((node.children(), kept.filter(|name| !listed(VOID, name))));
             }
@@ -86,11 +91,14 @@ pub(crate) fn rewrite(text: &str, price: Option<Range<usize>>) -> String {
     out
 }
 
-fn start_tag(out: &mut String, name: &str, node: Node<'_>, is_marked: bool) {
+fn start_tag(out: &mut String, name: &str, node: Node<'_>, is_marked: bool, is_anchor: bool) {
     out.extend(["<", name]);
     if is_marked {
+        out.push_str(" data-pricetrail");
+    }
+    if is_anchor {
         // Of two attributes with one name, the first counts.
-        out.extend([" data-pricetrail id=\"", ANCHOR, "\""]);
+        out.extend([" id=\"", ANCHOR, "\""]);
     }
     for attribute in node.attrs() {
         let (own, value) = (attribute.name(), attribute.value());

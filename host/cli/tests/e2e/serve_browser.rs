@@ -121,7 +121,7 @@ impl Drop for Tab {
     }
 }
 
-/// A page that tries every way to reach `other`. Its link and its button cover it.
+/// A page that tries every way to reach `other`. Its link and its button come first.
 fn restless(other: &str) -> String {
     let head = format!(
         "<base href={other}/><meta http-equiv=refresh content='1;url={other}/refresh'>
@@ -129,16 +129,16 @@ fn restless(other: &str) -> String {
         <link rel=preload as=image href={other}/preload><link rel=stylesheet href={other}/sheet>
         <style>@import '{other}/import'; @font-face{{font-family:a;src:url({other}/font)}}
         body{{font-family:a;background:url({other}/background);cursor:url({other}/cursor),auto}}
-        a,button{{position:fixed;left:0;width:100%;height:100px}}</style>
+        a,button{{display:block;width:100%;height:100px}}</style>
         <script>document.title='ran';fetch('{other}/fetch')</script><script src={other}/script></script>
-        <script type=speculationrules>{{\"prefetch\":[{{\"urls\":[\"{other}/speculation\"]}}]}}</script>"
+        <script type=speculationrules>{{\"prefetch\":[{{\"urls\":[\"{other}/speculation\"]}}]}}</script>
+        <a href={other}/link ping={other}/ping>Buy</a><form action={other}/form><button>Send</button></form>"
     );
     let body = format!(
         "<img src={other}/image srcset='{other}/set 1x' onerror=\"document.title='ran'\"><iframe src={other}/frame></iframe>
         <video src={other}/video poster={other}/poster autoplay></video><object data={other}/object></object>
         <svg><image href={other}/svg /></svg><table background={other}/table><td style='background:url({other}/cell)'>x</table>
-        <noscript><img src={other}/noscript></noscript><a style=top:0 href={other}/link ping={other}/ping>Buy</a>
-        <form action={other}/form><button style=top:100px formaction={other}/button>Send</button></form>"
+        <noscript><img src={other}/noscript></noscript>"
     );
     product("Shirt", "20.00").replace("<h1>", &(head + "<h1>")) + &body
 }
