@@ -38,6 +38,6 @@ if __name__ == "__main__":
     parser.add_argument("--styles", type=int, default=60_000, help="each in two sizes")
     parser.add_argument("--countries", type=int, default=25)
     parser.add_argument(
-        "--one-in", type=int, default=4, help="that a country's sites sell"
+        "--one-in", type=int, default=40, help="that a country's sites sell"
     )
     main(**vars(parser.parse_args()))
