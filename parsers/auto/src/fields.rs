@@ -9,6 +9,7 @@ use pricetrail_values::{
     read_duration, read_gtin, read_price, read_stock,
 };
 
+use crate::shown::codes::without_label;
 use crate::survey::Survey;
 
 /// A longer text is a description in the wrong place, not a name or a code.
@@ -119,6 +120,10 @@ impl<'r, 'p> Reader<'r, 'p> {
             Field::Url | Field::Image => {
                 let url = self.page.resolve(&unescape(text)).ok_or(Doubt::Absent("URL"))?;
                 offer.set(field, url, rule, span);
+            }
+            Field::Sku => {
+                let text = clean(text).ok_or(Doubt::Absent("value"))?;
+                offer.set(field, without_label(&text), rule, span);
             }
             _ => offer.set(field, clean(text).ok_or(Doubt::Absent("value"))?, rule, span),
         }

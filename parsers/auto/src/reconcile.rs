@@ -116,10 +116,15 @@ fn settle_stock(offer: &mut Offer, is_sole: bool, shown: &Shown<'_>, page: &Page
     let stock = &shown.stock;
     let notice = match offer.availability {
         Availability::Unknown => stock.notice(),
-        // Templates hard-code InStock. With several variants, the notice may be about another.
-        Availability::InStock if is_sole && stock.cart.is_none() => stock.refusal().inspect(|_| {
-            page.warn("availability: the markup says in stock, but the page says otherwise");
-        }),
+        // With several variants, the notice may be about another.
+        stated @ (Availability::InStock | Availability::OutOfStock) if is_sole => {
+            stock.against(stated == Availability::InStock).inspect(|_| {
+                let stated = stated.name().replace('_', " ");
+                page.warn(format!(
+                    "availability: the markup says {stated}, but the page says otherwise"
+                ));
+            })
+        }
         _ => None,
     };
     if let Some(notice) = notice {

@@ -66,6 +66,7 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
+    #[inline(never)]
     pub(crate) fn of(page: &'a Page<'_>) -> Self {
         let mut survey = Self {
             address: Address::new("", None),
@@ -91,7 +92,9 @@ impl<'a> Survey<'a> {
                 Kind::Control => survey.controls.push(node),
                 Kind::Other => {}
             }
-            node.attrs().for_each(|attribute| survey.note(attribute));
+            // Most attributes are `class`, `href` or the like, and shorter than any that is sought.
+            let long = node.attrs().filter(|attribute| attribute.name_len() >= "typeof".len());
+            long.for_each(|attribute| survey.note(attribute));
         }
         survey.address = Address::new(&page.input().final_url, canonical.as_deref());
         survey
@@ -132,6 +135,12 @@ impl<'a> Survey<'a> {
             }
             _ => {}
         }
+    }
+
+    /// Whether a form field has one of these names.
+    pub(crate) fn has_control(&self, names: &[&str]) -> bool {
+        let mut own = self.controls.iter().filter_map(|control| control.attribute("name"));
+        own.any(|name| names.contains(&name.raw_value()))
     }
 
     /// The content of the first `<meta>` that has one of the names, and that name.

@@ -45,6 +45,12 @@ impl<'a> Attribute<'a> {
         document.tree.attr_name(document.source(), self.attr)
     }
 
+    /// The length of its name, which is known without reading the page.
+    #[inline(always)]
+    pub fn name_len(self) -> usize {
+        self.attr.name.range().len()
+    }
+
     /// Its value, with references replaced.
     #[inline]
     pub fn value(self) -> Cow<'a, str> {
@@ -80,14 +86,18 @@ fn with_capitals<'a>(name: &'a str, spellings: &'static str) -> &'a str {
 
 impl<'a> Node<'a> {
     /// The attribute `name`, which is given in lower case.
-    #[inline]
+    #[inline(always)]
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
-        let slot = self.slot();
-        if slot.signature & attr_bit(name.as_bytes()) == 0 {
+        if self.slot().signature & attr_bit(name.as_bytes()) == 0 {
             return None;
         }
+        self.find_attribute(name)
+    }
+
+    #[inline(never)]
+    fn find_attribute(self, name: &str) -> Option<Attribute<'a>> {
         let document = self.document();
-        let attr = document.tree.find_attr(document.source(), slot.attrs, name)?;
+        let attr = document.tree.find_attr(document.source(), self.slot().attrs, name)?;
         Some(Attribute { owner: self, attr })
     }
 

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use crate::tree::Tree;
+use crate::tree::{Slot, Tree};
 use crate::{Node, NodeId, NodeKind};
 
 /// Offsets are 32 bits wide, and respelled attribute names need some of their own.
@@ -67,11 +67,19 @@ impl<'t> Document<'t> {
     pub fn elements_named(&self, name: &str) -> impl Iterator<Item = Node<'_>> {
         let index = self.tree.names.iter().position(|known| &*known.text == name);
         let end = index.map_or(0, |_| self.root().below().end);
-        let slots = self.tree.nodes[..end as usize].iter().zip(0..);
-        let named = slots.filter(move |(slot, _)| {
-            Some(slot.index as usize) == index && slot.kind == NodeKind::Element
-        });
-        named.map(|(_, at)| Node::new(self, at))
+        let is_named = move |slot: &Slot| {
+            (Some(slot.index as usize) == index) & (slot.kind == NodeKind::Element)
+        };
+        // In the sandbox each turn of a loop is metered, so this one takes eight at a time.
+        let groups = self.tree.nodes[..end as usize].chunks(8).zip((0..).step_by(8));
+        let has_any = move |group: &[Slot]| {
+            let eight = group.first_chunk::<8>();
+            eight.is_none_or(|eight| eight.iter().fold(false, |any, slot| any | is_named(slot)))
+        };
+        groups.filter(move |(group, _)| has_any(group)).flat_map(move |(group, start)| {
+            let named = group.iter().zip(start..).filter(move |(slot, _)| is_named(slot));
+            named.map(|(_, at)| Node::new(self, at))
+        })
     }
 
     /// Every element in document order, without the contents of `<template>`s.

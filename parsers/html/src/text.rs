@@ -187,7 +187,7 @@ impl<'a> Node<'a> {
     }
 
     /// A text node as a [`Run`], which is nearly always borrowed from the page.
-    #[inline]
+    #[inline(always)]
     pub fn run(self) -> Run<'a> {
         let (slot, source) = (self.slot(), self.document().source());
         let range = slot.inner.range();

@@ -79,6 +79,7 @@ impl<'a> Draft<'_, 'a, '_> {
             record.inherit(&self.shared, !teaser);
             self.records.push(record);
         }
+        self.keep_site_currency();
         if teaser && self.records.iter().all(|record| record.offer.price.is_none()) {
             self.records.insert(0, self.shared.clone());
         }
@@ -88,6 +89,23 @@ impl<'a> Draft<'_, 'a, '_> {
                 count => format!("each: no rule found anything in its {count} matches"),
             });
         }
+    }
+
+    /// Of an offer that is priced in several currencies, keeps the price in the site's.
+    fn keep_site_currency(&mut self) {
+        let Some(site) = self.page.currency().filter(|_| self.records.len() > 1) else { return };
+        let identity = |record: &Record| {
+            let offer = &record.offer;
+            [&offer.url, &offer.key, &offer.variant, &offer.departure_date].map(Clone::clone)
+        };
+        let is_foreign = |record: &Record| {
+            record.offer.currency.as_deref().is_some_and(|own| own != site.code())
+        };
+        let mut at_home = BTreeSet::new();
+        for record in self.records.iter().filter(|record| !is_foreign(record)) {
+            at_home.extend(record.offer.price.as_ref().map(|_| identity(record)));
+        }
+        self.records.retain(|record| !is_foreign(record) || !at_home.contains(&identity(record)));
     }
 
     fn follow(

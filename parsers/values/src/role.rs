@@ -50,7 +50,7 @@ static SELLING: Phrases = Phrases::new(
     huidige prijs, teraz, cena promocyjna, nasza cena, aktualna cena, nase cena, nasa cena
     akcni cena, akcios ar, indirimli, simdi, цена со скидкой, новая цена, наша цена, 特價, 特价
     現價, 现价, 優惠價, 促销价, 特価, 할인가, 판매가, sales price, promo price
-    precio oferta, precio final, prix final, prezzo finale, cena po sleve, cena po zlave, pret nou
+    non member, non members, non member price, nonmember*, без карты, precio oferta, precio final, prix final, prezzo finale, cena po sleve, cena po zlave, pret nou
     akcijska cijena, kampanjpris, tilbudspris, tarjoushinta, ціна зі знижкою, τελικη τιμη
     gia ban, gia khuyen mai, الآن",
 );
@@ -92,7 +92,9 @@ static MEMBER: Phrases = Phrases::new(
     prix membre, prix adherent, prix club, avec le code, socios, precio socio, con tarjeta
     con cupon, prezzo soci, con codice, no boleto, no pix, via pix, com cupom, ledenprijs
     medlem*, klubpris, jasenhinta, z kodem, cena klubowa, s kodem, uyelere, uye fiyat*, havale
-    con transferencia, pagando con, by bank transfer, bei vorkasse, avec la carte, con carta
+    when you use, when you buy, using code, with promo code, with discount code, mit dem code
+    loyalty, clubcard, carte fidelite, carte de fidelite, carta fedelta, klantenkaart, lojalumo
+    s kartou, ar karti, kliendikaardiga, uz karticu, avec code, con el codigo, при оплате, с картой, con transferencia, pagando con, by bank transfer, bei vorkasse, avec la carte, con carta
     com cartao, met kortingscode, z karta, w aplikacji, after coupon, after rebate, with trade in
     trade in, auto delivery, autoship, по карте, по промокоду, оптовая, оптом, 会員, 会员, 會員",
 );

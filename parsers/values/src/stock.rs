@@ -51,7 +51,7 @@ static LIMITED: Phrases = Phrases::new(
 );
 static OUT_OF_STOCK: Phrases = Phrases::new(
     "out of stock, outofstock, oos, no stock, sold out, soldout, unavailable, notavailable
-    discontinued, fully booked, booked out, waitlist, wait list, waiting list, no availability
+    has been sold, discontinued, fully booked, booked out, waitlist, wait list, waiting list, no availability
     no seats, cannot be ordered, cannot be purchased, not for sale, nicht bestellbar
     nelze objednat, nelze koupit, no places, no spaces, no longer, ausverkauft, ausgebucht
     vergriffen, warteliste, ausgelistet, epuise*, rupture, indisponible*, complet
@@ -100,7 +100,7 @@ static IN_STOCK: Phrases = Phrases::new(
     w magazynie, na stanie, wolne miejsca, skladem, skladom, na sklade, dostupn*, raktaron
     keszleten, in stoc, na zalihi, na zalogi, laos, stokta, stoklarda, mevcut, musait, в наличии
     на складе, есть, доступ*, в наявності, в наличност, наличен, διαθεσιμ*, con hang, tersedia
-    na stanju, raspolozivo, sandelyje, pieejams, достаточно, มีสินคา, 在庫あり, 有货, 现货, متوفر, במלאי",
+    dostupan, na stanju, raspolozivo, sandelyje, pieejams, достаточно, มีสินคา, 在庫あり, 有货, 现货, متوفر, במלאי",
 );
 static NOT_BEFORE: Phrases = Phrases::new(
     "not, no, isn t, nicht, kein*, non, pas, n est plus, nao, niet, geen, ej, inte, ikke, ei, nie
@@ -120,7 +120,7 @@ static COUNTS: Phrases = Phrases::new(
 /// Words that mean "no more" only when they are all that the text says.
 static NONE_LEFT: Phrases = Phrases::new(
     "false, no, n, full, closed, sold, reserved, completo, vol, voll, slut, brak, dolu, yok, nein
-    нет",
+    нет, verkauft, vendu, vendido, venduto, verkocht, sprzedane, продано",
 );
 static SOME_LEFT: Phrases = Phrases::new("true, yes, y, open, frei, ja, oui, si, var, да, много");
 

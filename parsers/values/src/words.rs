@@ -8,13 +8,17 @@ use crate::numeral::digit;
 
 /// A text as lower-case words without accents, one space after each. A run of digits becomes the
 /// word `#`, the number sign becomes `nr`, and `/` and `%` are words. Other punctuation is dropped.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Words {
+    /// It ends in [`PADDING`].
     text: String,
     numbers: Vec<u32>,
     /// Each place where a phrase can begin, and the key by which sets of phrases index it.
     starts: Vec<(usize, usize)>,
 }
+
+/// Lets a comparison read eight bytes from any place in the words.
+const PADDING: &str = "\0\0\0\0\0\0\0\0";
 
 impl Words {
     /// Folds text that people read.
@@ -29,7 +33,7 @@ impl Words {
 
     fn fold(text: &str, split_at_capitals: bool) -> Self {
         let mut words = Self {
-            text: String::with_capacity(text.len() + 8),
+            text: String::with_capacity(text.len() + 2 * PADDING.len()),
             numbers: Vec::new(),
             starts: Vec::with_capacity(text.len() / 4 + 2),
         };
@@ -51,6 +55,7 @@ impl Words {
             last = c;
         }
         words.end_word(&mut in_word);
+        words.text.push_str(PADDING);
         for (start, key) in &mut words.starts {
             *key = key_at(words.text.as_bytes(), *start);
         }
@@ -110,7 +115,7 @@ impl Words {
 
     /// The words, with a space between each two. The ranges of [`Phrases`] are ranges of this.
     pub fn as_str(&self) -> &str {
-        self.text.strip_suffix(' ').unwrap_or_default()
+        &self.text[..self.text.len().saturating_sub(PADDING.len() + 1)]
     }
 
     /// The number that the first `#` within `range` stands for.
@@ -218,16 +223,20 @@ impl Phrases {
     fn longest(&self, text: &[u8], start: usize, key: usize) -> Option<usize> {
         let (mut longest, mut slot) = (None, key % SLOTS);
         while let Some(offset) = usize::from(self.slots[slot]).checked_sub(1) {
-            if self.list.get(offset) == text.get(start) {
-                longest = longest.max(self.match_one(offset, text, start));
-            }
+            longest = longest.max(self.match_one(offset, text, start));
             slot = (slot + 1) % SLOTS;
         }
         longest
     }
 
+    #[inline(always)]
     fn match_one(&self, mut offset: usize, text: &[u8], start: usize) -> Option<usize> {
-        let mut at = start;
+        let eight = |bytes: &[u8], at| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+        // Words have no `*` or separator, so the bytes that agree are all within the phrase.
+        let both = eight(self.list, offset).zip(eight(text, start));
+        let agreed = both.map_or(0, |(a, b)| (a ^ b).trailing_zeros() as usize / 8);
+        let mut at = start + agreed;
+        offset += agreed;
         while !ends_phrase(self.list, offset) {
             if self.list[offset] == b'*' {
                 return Some(at + text[at..].iter().position(|&byte| byte == b' ')?);
@@ -254,6 +263,7 @@ impl Phrases {
     }
 
     /// Whether a phrase stands anywhere in the words.
+    #[inline]
     pub fn occur_in(&self, words: &Words) -> bool {
         self.find(words).is_some()
     }

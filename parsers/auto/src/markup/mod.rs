@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 
 use pricetrail_page::{Field, Json, Offer, Page};
 
+use pricetrail_values::Amount;
+
 use self::graph::{Graph, Subject};
 use self::microdata::{MICRODATA, RDFA};
 use crate::fields::Reader;
@@ -60,7 +62,7 @@ impl<'p> Markup<'p> {
     ) -> Vec<Vec<Offer>> {
         let mut sources = Vec::new();
         for graph in self.graphs() {
-            let own = own_subjects(&graph, reader.page, survey, view);
+            let own = own_subjects(&graph, reader, survey, view);
             let read: Vec<_> = own.iter().map(|s| schema::offers(&graph, s, reader)).collect();
             if are_variants(&read) {
                 sources.push(read.concat());
@@ -99,10 +101,11 @@ impl<'p> Markup<'p> {
 /// The subjects that are this page's product, and not a related or listed one.
 fn own_subjects<'g, 'j>(
     graph: &'g Graph<'j>,
-    page: &Page<'_>,
+    reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
 ) -> Vec<&'g Subject<'j>> {
+    let page = reader.page;
     struct Rated<'g, 'j> {
         subject: &'g Subject<'j>,
         name: Option<Name>,
@@ -156,7 +159,15 @@ fn own_subjects<'g, 'j>(
     };
     let is_apart =
         view.title.is_some() && best.likeness < 30 && best.here.map_or_else(has_box, |here| !here);
-    let unchallenged = one_name && !is_apart;
+    // A catalogue's name for the product can be unlike the heading, but its price is the same.
+    let has_price_on_show = || {
+        let offer = graph.items(best.subject.node, "offers").next()?;
+        let stated: Amount = graph.value(offer, "price")?.text.parse().ok()?;
+        let line = view.with_amounts.iter().find(|line| is_outside(line))?;
+        let shown = reader.mentions(&view.lines[*line].text);
+        Some(view.text_within(span).is_none() && shown.iter().any(|m| m.price.amount == stated))
+    };
+    let unchallenged = one_name && (!is_apart || has_price_on_show() == Some(true));
     // Variants marked up as products of their own all link here, or share a group.
     let all_here = rated.iter().all(|each| each.here == Some(true) && each.likeness >= 30);
     if score(best) < 60 && !unchallenged && !all_here {

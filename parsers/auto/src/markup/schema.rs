@@ -146,7 +146,7 @@ impl<'j> Schema<'_, 'j, '_> {
             let text = id.text.strip_prefix("sku:").or((!needs_prefix).then_some(id.text));
             // Templates put the product's name after its number.
             let is_id = |text: &&str| {
-                !text.contains(':') && !(text.contains(' ') && text.contains(char::is_lowercase))
+                !(text.contains(':') || text.contains(' ') && text.contains(char::is_lowercase))
             };
             let raw = text.map(str::trim).filter(is_id).map(|text| Raw { text, ..id });
             self.reader.put(&mut offer, Field::Sku, raw, &self.graph.rule(name));

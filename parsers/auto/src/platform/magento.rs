@@ -6,12 +6,17 @@ use pricetrail_page::{Availability, Field, Json, Offer};
 
 use super::{literals, put_option, put_paths, scripts_with};
 use crate::fields::{Raw, Reader};
+use crate::survey::Survey;
 
 const PRICES: [(Field, &str); 2] =
     [(Field::Price, "finalPrice.amount"), (Field::RegularPrice, "oldPrice.amount")];
 
-pub(super) fn product(reader: &Reader<'_, '_>) -> Option<Vec<Offer>> {
+pub(super) fn product(reader: &Reader<'_, '_>, survey: &Survey<'_>) -> Option<Vec<Offer>> {
     let page = reader.page;
+    // Scripts are half of a page, so they are searched only if it has the platform's form.
+    if !survey.has_control(&["form_key", "selected_configurable_option"]) {
+        return None;
+    }
     // The swatches of a listing or of related products name their tile: `swatch-option-42`.
     let scripts = scripts_with(page, &["\"optionPrices\""]).into_iter();
     let mut scripts =

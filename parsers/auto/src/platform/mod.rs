@@ -35,7 +35,7 @@ pub(crate) fn products(
 ) -> Vec<Vec<Offer>> {
     let mut sources = shopify::products(reader, survey, view);
     sources.extend(woocommerce::product(reader, survey, view));
-    sources.extend(magento::product(reader));
+    sources.extend(magento::product(reader, survey));
     sources.retain(|offers| !offers.is_empty());
     sources
 }

@@ -16,7 +16,11 @@ pub(super) fn products(
     view: &View<'_>,
 ) -> Vec<Vec<Offer>> {
     let page = reader.page;
-    let scripts = scripts_with(page, &["compare_at_price", "public_title", "\"option1\""]);
+    // Scripts are half of a page, so they are searched only if it has the platform's URL or form.
+    let is_likely =
+        survey.address.segments().any(|part| part == "products") || survey.has_control(&["id"]);
+    let words = ["compare_at_price", "public_title", "\"option1\""];
+    let scripts = if is_likely { scripts_with(page, &words) } else { Vec::new() };
     let mut values: Vec<_> =
         scripts.into_iter().flat_map(|script| literals(page, script)).collect();
     let attributes =

@@ -90,9 +90,10 @@ impl<'j> State<'j> {
             let letters = || {
                 key.bytes().filter(|b| !matches!(b, b'_' | b'-')).map(|b| b.to_ascii_lowercase())
             };
-            let rank = names
-                .iter()
-                .position(|name| name.len() <= key.len() && letters().eq(name.bytes()))?;
+            let first = letters().next()?;
+            let rank = names.iter().position(|name| {
+                name.as_bytes()[0] == first && name.len() <= key.len() && letters().eq(name.bytes())
+            })?;
             let value =
                 self.table.map_or(Some(value), |table| table.get(value.as_u32()? as usize))?;
             // Tag managers give each value as a list, with an entry for each product.

@@ -32,7 +32,7 @@ static SKU: Phrases = Phrases::new(
     internal reference, cod item, cod do produto, cod produto, cod producto, n de articulo
     nr articolo, codice art, tuotenro, varenummer, artikelnummer shop, produktkod, produktnr
     symbol produktu, kod produktu sklepu, cislo produktu, cislo zbozi, cislo tovaru, urun no
-    cod articol, sifra izdelka, номер товара, номер артикула, ид товара, id товара, код артикула
+    prekes id, pzn, cod articol, sifra izdelka, номер товара, номер артикула, ид товара, id товара, код артикула
     номер объявления, anzeigennr, anzeigen id, รหัสสินคา, رقم المنتج, کد کالا, 商品貨號, 商品編號
     商品番号, 商品コード, 品番, 货号, 商品编号, 상품코드, 상품번호, מק ט, رمز المنتج",
 );
@@ -41,7 +41,7 @@ static CODE: Phrases = Phrases::new(
     "ref, ref nr, ref no, reference, referencia, referenz, riferimento, rif, code, codigo, codice
     cod, kod, kods, kodas, kood, код, κωδικοσ, item, art, article, id, style, style nr, style no
     style number, style code, ad nr, ad id, post id, listing id, lot nr, lot no, lot number
-    product, symbol, sifra, internet nr",
+    ref ª, product, symbol, sifra, internet nr",
 );
 static MPN: Phrases = Phrases::new(
     "mpn, part number, part no, part nr, manufacturer part number, manufacturer code, mfr nr
@@ -73,6 +73,7 @@ type Rank = (u8, usize);
 const FAR: usize = 80;
 
 /// The SKU, GTIN and MPN that the page shows.
+#[inline(never)]
 pub(super) fn labelled(page: &Page<'_>, view: &View<'_>, survey: &Survey<'_>) -> Offer {
     let mut best: [Option<(Rank, String, Span)>; 3] = Default::default();
     let title = view.title.unwrap_or(0);
@@ -80,11 +81,15 @@ pub(super) fn labelled(page: &Page<'_>, view: &View<'_>, survey: &Survey<'_>) ->
         let distance = index.checked_sub(title).unwrap_or_else(|| (title - index) * 4);
         // Only near the title is a text without digits taken for a code.
         let may_have_code = line.has_digit() || distance < FAR && line.text.len() <= 80;
-        if line.text.len() > 200 || index < title && distance > 240 || !may_have_code {
+        if index < title && distance > 240 || !may_have_code || line.is_link && distance >= FAR {
             continue;
         }
         let previous = index.checked_sub(1).map(|before| &view.lines[before]);
-        for (field, doubt, range) in codes_in(view, line, previous, distance) {
+        let codes = match line.text.len() {
+            ..=200 => codes_in(view, line, previous, distance),
+            _ => code_after_prose(&line.text).into_iter().collect(),
+        };
+        for (field, doubt, range) in codes {
             let node = line.node_at(range.start);
             let zone = view.zone(node);
             let rank = (doubt + u8::from(zone.has(Hints::HIDDEN)), distance);
@@ -215,6 +220,27 @@ fn codes_in(
     found
 }
 
+/// A labelled code as the last words of a description.
+fn code_after_prose(text: &str) -> Option<(Field, u8, Range<usize>)> {
+    let text = text.trim_end_matches('.');
+    let start = text.rfind(' ')? + 1;
+    let label = &text[text.ceil_char_boundary(start.saturating_sub(48))..start];
+    let (field, doubt) = is_code(&text[start..]).then(|| named_by(&Words::of(label)))??;
+    Some((field, doubt + 1, start..text.len()))
+}
+
+/// A SKU without the label that markup has taken in with it: `Item No: 123`.
+pub(crate) fn without_label(text: &str) -> &str {
+    let is_value = |&start: &usize| {
+        let is_apart = text[..start].ends_with([' ', ':', '#', '\u{a0}']);
+        let label = Words::of(&text[..start]);
+        is_apart
+            && (SKU.contain(&label) || CODE.contain(&label) && text[..start].contains([':', '.']))
+    };
+    let starts = token_starts(text).skip(1).take(4);
+    starts.filter(is_value).last().map_or(text, |start| &text[start..])
+}
+
 /// A SKU that does not look like a code, which only its label and its place can vouch for.
 fn free_text(
     view: &View<'_>,
@@ -301,7 +327,10 @@ fn is_lettered(text: &str) -> bool {
 pub(crate) fn in_attributes(survey: &Survey<'_>, view: &View<'_>) -> Option<Found> {
     let attributes =
         survey.sku_attributes.iter().map(|attribute| (attribute.owner(), attribute.name()));
-    let is_sku = |name: &str| ["sku", "product_sku", "productSku", "productCode"].contains(&name);
+    static FIELD_NAMES: Phrases = Phrases::new(
+        "sku, sku id, skuid, sku code, product sku, product code, item number, article number",
+    );
+    let is_sku = |name: &str| name.len() < 16 && FIELD_NAMES.contain(&Words::of_identifier(name));
     let fields = survey
         .controls
         .iter()

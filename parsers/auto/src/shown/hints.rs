@@ -1,6 +1,6 @@
 //! What an element's name, classes and attributes suggest about its contents.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use std::ops::BitOr;
 
@@ -54,8 +54,12 @@ impl Hints {
     /// Part of a template that a script has yet to show or drop.
     pub(crate) const UNDECIDED: Self = Self(1 << 20);
 
-    /// The first five, `NET` and `UNIT`, which say what kind of amount an element holds.
-    pub(crate) const ABOUT_AMOUNT: Self = Self(0b11111 | Self::NET.0 | Self::UNIT.0);
+    /// Struck out for certain, and not just by the sound of its class.
+    pub(crate) const RULED: Self = Self(1 << 21);
+
+    /// Those that say what kind of amount an element holds.
+    pub(crate) const ABOUT_AMOUNT: Self =
+        Self(0b11111 | Self::NET.0 | Self::UNIT.0 | Self::RULED.0);
 
     /// Those of its hints that are among `hints`.
     pub(crate) fn only(self, hints: Self) -> Self {
@@ -70,7 +74,9 @@ impl Hints {
     /// The hints of one element, without those of its ancestors.
     pub(crate) fn of<'a>(node: Node<'a>, classes: &Classes<'a>) -> Self {
         let mut hints = match node.name() {
-            "del" | "s" | "strike" => Self::STRUCK,
+            "del" | "s" | "strike" => Self::STRUCK | Self::RULED,
+            // An article or a form has a header and footer of its own.
+            "header" | "footer" if node.ancestors().take(4).any(is_section) => Self::default(),
             "ins" => Self::CURRENT,
             "header" | "footer" | "nav" | "dialog" => Self::FRAME,
             "label" => Self::CHOICE,
@@ -90,6 +96,8 @@ impl Hints {
                     "data-price" | "data-product-price" | "data-price-amount" => Self::PRICE,
                     "hidden" => Self::HIDDEN,
                     "disabled" => Self::DISABLED,
+                    "aria-disabled" => Self::DISABLED.when(value == "true"),
+
                     "href" => Self::LINK.when(is_link(attribute)),
                     "style" => from_style(value),
                     name if name.starts_with("data-")
@@ -120,6 +128,27 @@ impl<'a> Classes<'a> {
 
     fn hints(&self, classes: &'a str) -> Hints {
         *self.0.borrow_mut().entry(classes).or_insert_with(|| from_classes(classes) | look(classes))
+    }
+}
+
+/// The hints of those nodes that were asked about. It is all zeros at first, and so quick to make.
+pub(crate) struct Memo(Vec<Cell<u32>>);
+
+impl Memo {
+    const KNOWN: u32 = 1 << 31;
+
+    pub(crate) fn for_nodes(count: usize) -> Self {
+        Self(vec![0; count].into_iter().map(Cell::new).collect())
+    }
+
+    pub(crate) fn get(&self, node: Node<'_>) -> Option<Hints> {
+        let bits = self.0[node.id().index()].get();
+        (bits != 0).then_some(Hints(bits & !Self::KNOWN))
+    }
+
+    pub(crate) fn set(&self, node: Node<'_>, hints: Hints) -> Hints {
+        self.0[node.id().index()].set(hints.0 | Self::KNOWN);
+        hints
     }
 }
 
@@ -193,6 +222,7 @@ static CHOICE: Phrases = Phrases::new(
     "swatch*, sizes, size list, size selector, size item, option, variants, addon*, add on
     bundle*",
 );
+static DISABLED: Phrases = Phrases::new("disabled, isdisabled");
 static TITLE: Phrases = Phrases::new("product name, product title, productname, producttitle");
 
 /// A class such as `has-old-price` or `no-shipping` does not say what kind of amount this one is.
@@ -216,7 +246,6 @@ fn from_names(names: &str) -> Hints {
         (&MONEY, Hints::PRICE),
         (&CURRENT, Hints::CURRENT),
         (&STRUCK, Hints::STRUCK),
-        (&NOT_PRICE, Hints::NOT_PRICE),
         (&UNIT, Hints::UNIT),
         (&SIDE, Hints::SIDE),
         (&NET, Hints::NET),
@@ -230,13 +259,22 @@ fn from_names(names: &str) -> Hints {
         (&TITLE, Hints::TITLE),
     ];
     let found = lists.into_iter().filter(|(phrases, _)| phrases.occur_in(&words));
-    let disabled = names
-        .split_ascii_whitespace()
-        .any(|name| name.ends_with("disabled") && !name.contains(':'));
-    let hints = found.fold(Hints::DISABLED.when(disabled), |all, (_, hint)| all | hint);
+    let is_off = |name: &str| name.ends_with("disabled") && !name.contains(':');
+    let disabled = DISABLED.occur_in(&words) && names.split_ascii_whitespace().any(is_off);
+    // `price-with-savings` and `non-member-price` hold the price.
+    let is_meant = |found: std::ops::Range<usize>| {
+        let before = words.as_str()[..found.start].trim_end().rsplit(' ').next();
+        !matches!(before, Some("with" | "and" | "non" | "incl" | "without"))
+    };
+    let first = Hints::DISABLED.when(disabled)
+        | Hints::NOT_PRICE.when(NOT_PRICE.find_all(&words).any(is_meant));
+    let hints = found.fold(first, |all, (_, hint)| all | hint);
     // What is not discounted is not today's price, whatever the rest of its name says.
     let hints = if hints.has(Hints::STRUCK) { Hints(hints.0 & !Hints::CURRENT.0) } else { hints };
-    let of_prices = names.split_ascii_whitespace().filter(|_| hints.has(Hints::PRICE));
+    if !hints.has(Hints::PRICE) || !EARLIER.occur_in(&words) && !REGULAR.occur_in(&words) {
+        return hints;
+    }
+    let of_prices = names.split_ascii_whitespace();
     of_prices.map(Words::of_identifier).filter(|name| PRICE.occur_in(name)).fold(
         hints,
         |all, name| {
@@ -244,6 +282,10 @@ fn from_names(names: &str) -> Hints {
                 | Hints::REGULAR.when(REGULAR.occur_in(&name))
         },
     )
+}
+
+fn is_section(node: Node<'_>) -> bool {
+    matches!(node.name(), "article" | "form" | "main")
 }
 
 /// Whether an `href` leads to some page.
@@ -260,7 +302,7 @@ fn from_style(style: &str) -> Hints {
             "display" => Hints::HIDDEN.when(value.starts_with("none")),
             "visibility" => Hints::HIDDEN.when(value.starts_with("hidden")),
             "text-decoration" | "text-decoration-line" => {
-                Hints::STRUCK.when(value.contains("line-through"))
+                (Hints::STRUCK | Hints::RULED).when(value.contains("line-through"))
             }
             "font" | "font-size" => {
                 let size = value.split([' ', '/']).find_map(|word| word.strip_suffix("px"));

@@ -17,6 +17,8 @@ pub(crate) struct Line<'a> {
     rest: Vec<(usize, Node<'a>)>,
     /// The heading that it is in.
     pub(crate) heading: Option<Node<'a>>,
+    /// Whether it is the text of a link, as the entries of menus are.
+    pub(crate) is_link: bool,
     has_digit: bool,
     words: OnceCell<Words>,
 }
@@ -98,6 +100,9 @@ enum Flow {
     Inline,
     Block,
     Heading,
+    /// The site's menu or footer.
+    Menu,
+    List,
     /// It may be a button, whose words are in an attribute.
     Input,
     Unseen,
@@ -113,13 +118,19 @@ impl Flow {
             | "ins" | "s" | "strike" | "u" | "bdi" | "abbr" | "mark" | "time" | "data" | "meta"
             | "link" | "img" | "big" | "wbr" | "nobr" => Self::Inline,
             "h1" | "h2" | "h3" | "h4" => Self::Heading,
+            "nav" | "footer" => Self::Menu,
+            "ul" => Self::List,
             "input" => Self::Input,
             _ => Self::Block,
         }
     }
 }
 
+/// A menu can have thousands of entries. These few are enough to keep apart what is around it.
+const MENU_LINES: usize = 32;
+
 /// The lines below `body`, in document order.
+#[inline(never)]
 pub(crate) fn lines(body: Node<'_>) -> Vec<Line<'_>> {
     let flows = body.document().classify_names(Flow::of);
     let mut lines: Vec<Line<'_>> = Vec::with_capacity(body.document().node_count() / 6);
@@ -127,6 +138,16 @@ pub(crate) fn lines(body: Node<'_>) -> Vec<Line<'_>> {
     let (mut block, mut heading) = (body, None::<Node<'_>>);
     let (mut broke, mut spaced) = (true, false);
     let mut below = body.descendants();
+    let titles: Vec<_> = body.document().elements_named("h1").collect();
+    // A tag that was never closed can make a menu of the whole page, title and all.
+    let is_menu = |node: Node<'_>, flow| {
+        let next_title = titles.get(titles.partition_point(|&title| title < node));
+        let is_above = next_title.is_some() && next_title == titles.first();
+        (flow == Flow::Menu && !titles.is_empty() || flow == Flow::List && is_above)
+            && next_title.is_none_or(|&title| !node.contains(title))
+    };
+    // The menu that the walk is in, and the number of lines at which to leave it.
+    let mut menu = None::<(Node<'_>, usize)>;
     while let Some(node) = below.next() {
         let run = match node.name_index().map(|name| flows[name]) {
             None if node.kind() == NodeKind::Text => node.run(),
@@ -137,6 +158,16 @@ pub(crate) fn lines(body: Node<'_>) -> Vec<Line<'_>> {
             }
             Some(flow) => {
                 broke = true;
+                match menu.filter(|(menu, _)| menu.contains(node)) {
+                    Some((menu, last)) if lines.len() >= last => {
+                        below.skip_below(menu);
+                        continue;
+                    }
+                    None if matches!(flow, Flow::Menu | Flow::List) && is_menu(node, flow) => {
+                        menu = Some((node, lines.len() + MENU_LINES));
+                    }
+                    _ => {}
+                }
                 if flow == Flow::Heading {
                     heading = Some(node);
                 }
@@ -161,6 +192,7 @@ pub(crate) fn lines(body: Node<'_>) -> Vec<Line<'_>> {
             None | Some((Joint::Break, _)) => lines.push(Line {
                 has_digit: has_digit(&run.text),
                 text: run.text,
+                is_link: block.name() == "a",
                 first: node,
                 rest: Vec::new(),
                 heading: heading.filter(|heading| heading.contains(node)),
@@ -204,7 +236,7 @@ fn append<'a>(line: &mut Line<'a>, mut piece: &str, node: Node<'a>, joint: &Join
     line.has_digit = line.has_digit || has_digit(piece);
     let text = line.text.to_mut();
     if let Joint::With(glue) = joint {
-        text.extend(glue.chars());
+        text.push_str(glue);
     }
     line.rest.push((text.len(), node));
     if let Joint::Cents = joint {

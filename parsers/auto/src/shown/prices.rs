@@ -12,6 +12,7 @@ use pricetrail_values::{Amount, PRICE, Price, Role, Words, is_letter};
 use super::View;
 use super::hints::Hints;
 use super::labels::{Found, column_heading, find, is_introduced, own_hints, percent_near, role};
+use super::stock::says_add_to_cart;
 use crate::fields::Reader;
 
 /// The least score of a price.
@@ -35,6 +36,8 @@ pub(crate) struct Tag {
     is_bare: bool,
     /// Whether its element has no word but a currency.
     is_wordless: bool,
+    /// Whether a phrase follows it in a line of its own, which may be a condition for it.
+    has_rider: bool,
     /// The percentage on a badge beside it.
     percent: Option<u32>,
     role: Role,
@@ -181,6 +184,7 @@ impl<'v> Prices<'v> {
                     .count()
                     <= 3
                     && !line.text[..at.start].contains('('),
+                has_rider: line.text[at.end..].chars().filter(|&c| is_letter(c)).count() > 16,
                 percent: percent_near(view, each.line),
                 is_bare: line.text[line.part_range(at.start)].chars().count() <= at.len() + 12
                     && !line.text[..at.start].contains('('),
@@ -241,6 +245,7 @@ impl<'v> Prices<'v> {
                 && !tag.hints.has(Hints::STRUCK)
         };
         let best = best_of(&Tag::is_payable).or_else(|| best_of(&is_sole_kind));
+        let best = best.or_else(|| only_amount(&tags, view, cart));
         let rival = best.and_then(|best| {
             let amount = tags[best].price.amount;
             let other = best_of(&|tag| tag.is_payable() && tag.price.amount != amount)?;
@@ -324,7 +329,9 @@ impl<'v> Prices<'v> {
             let is_lower =
                 other.is_payable() && (0.05..1.0).contains(&other.price.amount.ratio(amount));
             let is_marked = tag.is_former() && !other.is_former()
-                || other.is_current() && !tag.is_current()
+                || other.is_current()
+                    && !tag.is_current()
+                    && (!other.has_rider || tag.has_rider || other.role == Role::Selling)
                 || [tag.role, other.role] == [Role::Selling; 2] && other.line == tag.line + 1
                 || other.is_reduced_from(tag);
             let is_twin = unaided
@@ -349,6 +356,21 @@ impl<'v> Prices<'v> {
         });
         (tag.is_payable() || Some(index) == self.best).then_some(Sale { now: tag, regular })
     }
+}
+
+/// The one amount just below the title of a product that is for sale, whatever its classes suggest.
+fn only_amount(tags: &[Tag], view: &View<'_>, cart: Option<usize>) -> Option<usize> {
+    const NEAR: usize = 8;
+    let title = view.title?;
+    let is_near =
+        |tag: &&Tag| (title..=title + NEAR).contains(&tag.line) && tag.role.can_be_price();
+    let index = tags.iter().position(|tag| is_near(&tag))?;
+    let tag = &tags[index];
+    let is_for_sale = cart.is_some() || view.lines[tag.line..].iter().take(3).any(says_add_to_cart);
+    let is_open = !tag.hints.has(Hints::RULED | Hints::HIDDEN | Hints::NOT_PRICE | Hints::CHOICE)
+        && tag.hints.has(Hints::PRICE);
+    let is_alone = tags.iter().filter(is_near).all(|other| other.price.amount == tag.price.amount);
+    (is_for_sale && is_open && is_alone).then_some(index)
 }
 
 /// An amount that is before tax in one place is so in all, if a price with tax stands beside it.

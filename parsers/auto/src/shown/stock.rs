@@ -2,7 +2,7 @@
 
 use pricetrail_html::Node;
 use pricetrail_page::Span;
-use pricetrail_values::{Availability, PRICE, Phrases, Stock, Words};
+use pricetrail_values::{Availability, PRICE, Phrases, Stock, Words, is_letter};
 
 use super::View;
 use super::hints::Hints;
@@ -21,10 +21,10 @@ static ADD_TO_CART: Phrases = Phrases::new(
     hemen al, в корзину, добавить в корзину, купить, до кошика, в кошик, купити, купи
     добави в количка*, προσθηκη στο καλαθι, them vao gio, mua ngay, beli, カートに入れる
     カートに追加, 加入购物车, 加入購物車, 장바구니, add to order, add to tote, ajouter au sac
-    agregar a la bolsa, anadir a la bolsa, agregar al carro, adicionar a sacola, in die tasche
+    agregar a la bolsa, agregar a mi bolsa, anadir a la bolsa, agregar al carro, adicionar a sacola, in die tasche
     in de winkelwagen, in het winkel*, osta, pirkt, pirkti, do kosare, kosarhoz, cumpara, dodaj u korpu
     купить сейчас, додати в кошик, αγορα, chon mua, masukkan keranjang, 立即购买, 立即購買
-    かごに入れる, 구매하기, أضف إلى السلة, اضف الى السلة, إضافة إلى السلة, أضف إلى العربة, הוספה לסל, הוסף לסל",
+    かごに入れる, 구매하기, أضف إلى السلة, اضف الى السلة, إضافة إلى السلة, أضف إلى العربة, افزودن به سبد خرید, ใสตะกรา, หยิบใสตะกรา, הוספה לסל, הוסף לסל",
 );
 static LABEL: Phrases = Phrases::new(
     "availability, stock, verfugbarkeit, disponibilite, disponibilidad*, disponibilita
@@ -32,7 +32,7 @@ static LABEL: Phrases = Phrases::new(
 );
 static NOTIFY_ME: Phrases = Phrases::new(
     "notify me, email me when, email when, tell me when, benachrichtig*, prevenez moi, me prevenir
-    avisame, avisadme, avvisami, avise me, powiadom*, hlidat dostupnost, gelince haber ver
+    m avertir, m alerter, avertissez moi, etre alerte*, etre prevenu*, avisame, avisadme, avvisami, avise me, powiadom*, hlidat dostupnost, gelince haber ver
     сообщить о поступлении, уведомить о поступлении, повідомити про наявність",
 );
 /// Words that make a line about something other than the product's stock today.
@@ -43,6 +43,16 @@ static ELSEWHERE: Phrases = Phrases::new(
     winkel*, sklep*, predajn*, prodejn*, магазин*, самовывоз*",
 );
 
+/// Headings over the stock of a branch.
+static IN_PERSON: Phrases = Phrases::new(
+    "pickup, pick up, store pickup, in store, collection, click collect, click and collect, abholung
+    retrait en magasin, recogida en tienda, ritiro in negozio, odbior osobisty, самовывоз",
+);
+/// What a cart button or a stock label says of a product that cannot be ordered yet.
+static SOON: Phrases = Phrases::new(
+    "coming soon, back soon, bald verfugbar, demnachst, bientot disponible, proximamente, in arrivo
+    em breve, binnenkort, wkrotce, yakinda, скоро в продаже, ожидается",
+);
 /// How a sentence about the product itself begins.
 static THIS: Phrases = Phrases::new(
     "sorry, we re sorry, we are sorry, unfortunately, this item, this product, this article, leider
@@ -62,6 +72,8 @@ pub(crate) struct Notice {
     pub(crate) span: Span,
     /// Whether its classes say that it is about stock.
     is_marked: bool,
+    /// Whether it is the value of a label such as "Availability:".
+    is_labelled: bool,
 }
 
 /// What the product's part of the page says about stock.
@@ -81,7 +93,7 @@ pub(super) fn cart_button(view: &View<'_>) -> Option<usize> {
             node.name() == "input"
                 || node.ancestors().take(3).any(|up| matches!(up.name(), "button" | "a"))
         };
-        let says_so = line.text.len() < 24 && ADD_TO_CART.contain(line.words())
+        let says_so = says_add_to_cart(line)
             || in_button()
                 && (ADD_TO_CART.begin(line.words())
                     && line.words().as_str().contains(' ')
@@ -114,8 +126,13 @@ pub(super) fn cart_button(view: &View<'_>) -> Option<usize> {
     is_button(line).then_some(index)
 }
 
+pub(super) fn says_add_to_cart(line: &Line<'_>) -> bool {
+    line.text.len() < 48 && ADD_TO_CART.contain(line.words())
+}
+
 fn is_refusal(line: &Line<'_>) -> bool {
     NOTIFY_ME.occur_in(line.words())
+        || SOON.contain(line.words())
         || Stock::in_words(line.words())
             .is_some_and(|stock| stock.availability == Availability::OutOfStock)
 }
@@ -134,12 +151,13 @@ impl ShownStock {
             if Some(index) == cart
                 || Some(index) == view.title
                 || line.text.len() > 120
+                || line.is_link && (Some(index) < view.title || distance > Some(25))
                 || distance.is_none_or(|lines| lines > 60)
             {
                 continue;
             }
             let Some(notice) =
-                notice(view, line).filter(|notice| notice.is_marked || distance < Some(25))
+                notice(view, index).filter(|notice| notice.is_marked || distance < Some(25))
             else {
                 continue;
             };
@@ -169,6 +187,23 @@ impl ShownStock {
         })
     }
 
+    /// The notice that is sure enough to overrule markup, which templates often hard-code.
+    pub(crate) fn against(&self, marked_up_in_stock: bool) -> Option<Notice> {
+        if marked_up_in_stock {
+            let is_sure = |notice: &Notice| notice.is_labelled && self.available.is_none();
+            return self.refusal().filter(|notice| self.cart.is_none() || is_sure(notice));
+        }
+        self.available.filter(|notice| {
+            notice.is_marked
+                && matches!(
+                    notice.stock.availability,
+                    Availability::InStock | Availability::Limited
+                )
+                && self.cart.is_some()
+                && self.unavailable.is_none()
+        })
+    }
+
     /// The notice to go by when no markup has one.
     pub(crate) fn notice(&self) -> Option<Notice> {
         self.refusal().or(self.available)
@@ -188,47 +223,63 @@ fn pictured_refusal(view: &View<'_>) -> Option<Notice> {
             && !ELSEWHERE.occur_in(&Words::of(words.raw_value()))
             && !view.zone(picture).has(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
             && !view.is_foreign(picture);
-        is_own.then(|| Notice { stock, span: words.span().into(), is_marked: false })
+        is_own.then(|| Notice {
+            stock,
+            span: words.span().into(),
+            is_marked: false,
+            is_labelled: false,
+        })
     })
 }
 
-fn notice(view: &View<'_>, line: &Line<'_>) -> Option<Notice> {
-    let words = line.words();
-    let is_alert = || line.text.len() < 48 && NOTIFY_ME.begin(words) && !PRICE.occur_in(words);
+fn notice(view: &View<'_>, index: usize) -> Option<Notice> {
+    let line = &view.lines[index];
+    let before = index.checked_sub(1).map(|at| &view.lines[at]).filter(|line| line.text.len() < 32);
+    // In several languages the label itself reads as "available".
+    let value = match line.text.split_once(':').filter(|_| LABEL.begin(line.words())) {
+        Some((_, value)) => Some(Words::of(value)),
+        None if LABEL.contain(line.words()) => return None,
+        None => None,
+    };
+    let words = value.as_ref().unwrap_or_else(|| line.words());
     let sold_out = Stock { availability: Availability::OutOfStock, left: None };
-    let stock = Stock::in_words(words).or_else(|| is_alert().then_some(sold_out))?;
+    let (is_soon, is_alert) = (SOON.contain(words), NOTIFY_ME.occur_in(words));
+    let stock = match Stock::in_words(words) {
+        _ if is_soon => sold_out,
+        Some(_) if is_alert => sold_out,
+        None if is_alert && line.text.len() < 48 && !PRICE.occur_in(words) => sold_out,
+        stock => stock?.as_bounded_in(&line.text),
+    };
     // What follows "Sorry, this item is sold out" is advice.
-    let is_sentence = stock.availability == Availability::OutOfStock
+    let is_sentence = stock == sold_out
         && THIS.begin(words)
         && ELSEWHERE.find(words).is_none_or(|found| found.start > 48);
-    let stock = match stock {
-        _ if is_sentence => stock,
-        // "/ 1 piece" is what the price buys.
-        _ if words.as_str().contains("/ #") => return None,
-        _ if NOTIFY_ME.occur_in(words) => sold_out,
-        _ if ELSEWHERE.occur_in(words) || ADD_TO_CART.begin(words) => return None,
-        stock => stock.as_bounded_in(&line.text),
-    };
+    let is_about_more = ELSEWHERE.occur_in(words)
+        || ADD_TO_CART.begin(words)
+        || words.as_str().contains("/ #")
+        || before.is_some_and(|heading| IN_PERSON.contain(heading.words()));
+    if is_about_more && !is_sentence && !is_alert {
+        return None;
+    }
     let node = line.node();
     let near = view.near_hints(node, 3);
-    let is_marked = (near.has(Hints::STOCK) || LABEL.begin(words) && line.text.contains(':'))
-        && !NOTIFY_ME.occur_in(words);
-    let letters = line.text.chars().filter(|c| c.is_alphabetic()).count();
+    let is_labelled = value.is_some() || before.is_some_and(|label| LABEL.contain(label.words()));
+    let letters = line.text.chars().filter(|&c| is_letter(c)).count();
+    let is_marked = (near.has(Hints::STOCK) && letters > 0 || is_labelled) && !is_alert;
     let is_short = words.as_str().split(' ').count() <= 6;
     // Unmarked, "Limited edition", "Contact us" and "No" are about other things.
     let speaks_for_itself = is_short
         && letters >= 4
         && match stock.availability {
-            Availability::Limited => stock.left.is_some() && letters >= 8,
+            _ if is_soon => near.has(Hints::CART),
+            Availability::Limited => stock.left.is_some() && letters >= 8 || LABEL.occur_in(words),
             Availability::OnRequest => near.has(Hints::PRICE),
             Availability::InStock => stock.left.is_none(),
             _ => letters >= 6 || !line.text.is_ascii() || words.as_str() == "sold",
         };
-    let is_own =
-        view.is_on_show(line) && !view.zone(node).has(Hints::CHOICE) && !near.has(Hints::UNDECIDED);
-    (is_own && letters > 0 && (is_marked || is_sentence || speaks_for_itself)).then(|| Notice {
-        stock,
-        span: line.span(),
-        is_marked,
-    })
+    let counts = (is_marked || is_sentence || speaks_for_itself)
+        && !near.has(Hints::UNDECIDED)
+        && !view.zone(node).has(Hints::CHOICE)
+        && view.is_on_show(line);
+    counts.then(|| Notice { stock, span: line.span(), is_marked, is_labelled })
 }

@@ -14,42 +14,36 @@ use super::hints::{Hints, is_link};
 pub(super) struct Tiles<'a> {
     /// A text node of each line with an amount, in document order.
     prices: Vec<Node<'a>>,
-    known: RefCell<FxHashMap<usize, bool>>,
+    /// For each element that was asked about, whether it has a price and opens with such a link.
+    entries: RefCell<FxHashMap<usize, bool>>,
 }
 
 impl<'a> Tiles<'a> {
     pub(super) fn around(prices: Vec<Node<'a>>) -> Self {
-        Self { prices, known: RefCell::default() }
+        Self { prices, entries: RefCell::default() }
     }
 
-    /// Whether `node` is in a tile.
-    pub(super) fn hold(&self, view: &View<'_>, node: Node<'_>) -> bool {
-        let around = std::iter::once(node).chain(node.ancestors()).take(10);
-        around.take_while(|&up| !view.holds_title(up)).any(|up| {
-            let mut known = self.known.borrow_mut();
-            up.is_element()
-                && *known.entry(up.id().index()).or_insert_with(|| self.is_tile(view, up))
-        })
-    }
-
-    fn is_tile(&self, view: &View<'_>, node: Node<'_>) -> bool {
+    pub(super) fn is_tile(&self, view: &View<'_>, node: Node<'_>) -> bool {
         fn first_class(node: Node<'_>) -> Option<&str> {
             node.attribute("class")?.raw_value().split(' ').next()
         }
+        let is_entry = |node: Node<'_>| {
+            let mut entries = self.entries.borrow_mut();
+            *entries.entry(node.id().index()).or_insert_with(|| opens_with_link(view, node))
+        };
         let is_twin = |other: Node<'_>| {
-            other.name() == node.name()
+            other.name_index() == node.name_index()
                 && self.has_price(other)
                 && !view.holds_title(other)
                 && first_class(other) == first_class(node)
-                && opens_with_link(view, other)
+                && is_entry(other)
         };
-        let siblings = || [node.prev_element(), node.next_element()];
+        let siblings = || [node.prev_element(), node.next_element()].into_iter().flatten();
+        let is_listed = || node.name() == "li" || view.own_hints(node).has(Hints::TILE);
         self.has_price(node)
             && !view.begins_product(node)
-            && ((node.name() == "li" || view.own_hints(node).has(Hints::TILE))
-                && shows_picture(node)
-                || siblings().into_iter().flatten().any(is_twin))
-            && opens_with_link(view, node)
+            && (is_listed() && shows_picture(node) || siblings().any(is_twin))
+            && is_entry(node)
     }
 
     fn has_price(&self, node: Node<'_>) -> bool {

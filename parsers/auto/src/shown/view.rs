@@ -7,7 +7,7 @@ use pricetrail_html::Node;
 use pricetrail_page::Span;
 use pricetrail_values::{Mention, PRICE, Phrases};
 
-use super::hints::{Classes, Hints};
+use super::hints::{Classes, Hints, Memo};
 use super::lines::{Line, lines};
 use super::tiles::Tiles;
 use crate::fields::Reader;
@@ -40,6 +40,15 @@ fn is_labelled_price(line: &Line<'_>) -> bool {
         })
 }
 
+/// Whether an element by itself is about other products.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BoxKind {
+    Plain,
+    /// Its classes say so, or it is a picture that links away.
+    Aside,
+    Tile,
+}
+
 /// The page as a reader sees it.
 pub(crate) struct View<'a> {
     pub(crate) lines: Vec<Line<'a>>,
@@ -53,8 +62,9 @@ pub(crate) struct View<'a> {
     /// The parts under a heading that announces other products, in order and apart.
     sections: Vec<Range<u32>>,
     /// For each node, once asked for: its own hints, and those of its whole zone.
-    own: Vec<Cell<Option<Hints>>>,
-    zones: Vec<Cell<Option<Hints>>>,
+    own: Memo,
+    zones: Memo,
+    boxes: Vec<Cell<Option<BoxKind>>>,
     classes: Classes<'a>,
     /// Any node of the page, through which another's id gives a handle that lives as long.
     body: Option<Node<'a>>,
@@ -77,8 +87,9 @@ impl<'a> View<'a> {
             tiles: Tiles::default(),
             names: names.filter(|name| !name.is_empty()).map(|name| Name::new(name)).collect(),
             sections: Vec::new(),
-            own: vec![Cell::new(None); nodes],
-            zones: vec![Cell::new(None); nodes],
+            own: Memo::for_nodes(nodes),
+            zones: Memo::for_nodes(nodes),
+            boxes: vec![Cell::new(None); nodes],
             classes: Classes::for_nodes(nodes),
             body,
             leads_elsewhere: Box::new(|href| {
@@ -240,13 +251,10 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn own_hints(&self, node: Node<'_>) -> Hints {
-        let slot = &self.own[node.id().index()];
-        let hints = slot.get().unwrap_or_else(|| {
+        self.own.get(node).unwrap_or_else(|| {
             let node = self.body.map(|body| body.document().node(node.id()));
-            node.map(|node| Hints::of(node, &self.classes)).unwrap_or_default()
-        });
-        slot.set(Some(hints));
-        hints
+            node.map(|node| self.own.set(node, Hints::of(node, &self.classes))).unwrap_or_default()
+        })
     }
 
     /// The hints of the few elements just around a text node, short of those that hold the title.
@@ -258,10 +266,10 @@ impl<'a> View<'a> {
     /// The hints of a node and all that it is in. What also holds the title says nothing, since
     /// it holds the product too.
     pub(crate) fn zone(&self, node: Node<'_>) -> Hints {
-        let mut unknown = Vec::new();
+        let mut unknown = Vec::with_capacity(16);
         let mut hints = Hints::default();
         for up in std::iter::once(node).chain(node.ancestors()) {
-            if let Some(known) = self.zones[up.id().index()].get() {
+            if let Some(known) = self.zones.get(up) {
                 hints = known;
                 break;
             }
@@ -271,12 +279,7 @@ impl<'a> View<'a> {
             unknown.push(up);
         }
         for down in unknown.into_iter().rev() {
-            let own = self.own_hints(down);
-            hints = hints | own;
-            if own.has(Hints::LINK) && self.leads_away(down) {
-                hints = hints | Hints::ASIDE;
-            }
-            self.zones[down.id().index()].set(Some(hints));
+            hints = self.zones.set(down, hints | self.own_hints(down));
         }
         hints
     }
@@ -300,9 +303,34 @@ impl<'a> View<'a> {
     pub(crate) fn is_foreign(&self, node: Node<'_>) -> bool {
         let at = node.span().start;
         let section = self.sections.get(self.sections.partition_point(|section| section.end <= at));
-        section.is_some_and(|section| section.contains(&at))
-            || self.zone(node).has(Hints::ASIDE)
-            || self.tiles.hold(self, node)
+        section.is_some_and(|section| section.contains(&at)) || self.is_in_foreign_box(node)
+    }
+
+    /// Looks from the outside in, so that nothing inside such a box needs a look.
+    fn is_in_foreign_box(&self, node: Node<'_>) -> bool {
+        /// A tile is no further than this above its price.
+        const TILE_LEVELS: usize = 10;
+        let is_open = |up: &Node<'_>| !self.holds_title(*up) && Some(*up) != self.body;
+        let mut around = Vec::with_capacity(32);
+        around.extend(std::iter::once(node).chain(node.ancestors()).take_while(is_open));
+        let mut inwards = around.into_iter().enumerate().rev().filter(|(_, up)| up.is_element());
+        inwards.any(|(level, up)| {
+            let slot = &self.boxes[up.id().index()];
+            let kind = slot.get().unwrap_or_else(|| self.kind_of_box(up));
+            slot.set(Some(kind));
+            kind == BoxKind::Aside || kind == BoxKind::Tile && level < TILE_LEVELS
+        })
+    }
+
+    fn kind_of_box(&self, node: Node<'_>) -> BoxKind {
+        let hints = self.own_hints(node);
+        if hints.has(Hints::ASIDE) || hints.has(Hints::LINK) && self.leads_away(node) {
+            BoxKind::Aside
+        } else if self.tiles.is_tile(self, node) {
+            BoxKind::Tile
+        } else {
+            BoxKind::Plain
+        }
     }
 
     /// Whether a line is visible, and in the product's own part of the page.

@@ -57,7 +57,8 @@ fn woocommerce() {
 
 #[test]
 fn magento() {
-    let html = r#"<h1>Wool cap</h1><span class=price>£30.00</span><script type="text/x-magento-init">
+    let html = r#"<h1>Wool cap</h1><span class=price>£30.00</span><input name=form_key type=hidden>
+        <script type="text/x-magento-init">
         {"[data-role=swatch-options]":{"Magento_Swatches/js/swatch-renderer":{"jsonConfig":{"productId":"9",
         "attributes":{"93":{"code":"color","options":[{"label":"Red","products":["1"]},{"label":"Blue","products":["2"]}]}},
         "optionPrices":{"1":{"oldPrice":{"amount":40},"finalPrice":{"amount":35}},"2":{"oldPrice":{"amount":30},"finalPrice":{"amount":30}}},

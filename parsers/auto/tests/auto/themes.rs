@@ -33,6 +33,16 @@ fn default_themes_of_shop_software() {
 }
 
 #[test]
+fn large_retailers() {
+    check(include_str!("themes/retailers.html"));
+}
+
+#[test]
+fn small_shops_in_many_countries() {
+    check(include_str!("themes/countries.html"));
+}
+
+#[test]
 fn hand_made_shops() {
     check(include_str!("themes/custom.html"));
 }

@@ -199,6 +199,15 @@ fn a_shared_sign_needs_a_country() {
 }
 
 #[test]
+fn a_long_menu_hides_nothing_of_the_product() {
+    let entries = "<li><a href=/hats>Hats from €9</a></li>".repeat(200);
+    let product = "<h1>Wool cap</h1><p class=price>€39.90</p><p>SKU: C-1</p>";
+    expect(&format!("<nav><ul>{entries}</ul></nav>{product}"), "price sku", "39.90 C-1");
+    let words = "<p>Hats</p>".repeat(200);
+    expect(&format!("<nav>{words}{product}"), "price sku", "39.90 C-1");
+}
+
+#[test]
 fn plain_pages() {
     expect("<h1>Cap</h1><p>Price: 12.50 EUR incl. VAT plus shipping</p>", "price", "12.50");
     expect("<h1>Cap</h1><p>Price: 12.50</p><button>Add to cart</button>", "price", "12.50");

@@ -1,9 +1,12 @@
 //! The changes that tree construction makes. Until [`Tree::finish`], nodes stand in the order of
 //! their creation, and only `parent`, `prev` and `last_child` link them.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use crate::Span;
+use crate::scan::search::{Lanes, find_before, is, is_at_most};
 use crate::scan::{Tag, attr_bit};
 use crate::tree::{NONE, NodeKind, Slot, Tree};
 use crate::unescape::Escapes;
@@ -126,9 +129,11 @@ impl Tree {
     /// Puts the names of the last tag's attributes in lower case and drops the repeated ones.
     #[inline(never)]
     pub(super) fn tidy_attrs(&mut self, source: &str, tag: &mut Tag) {
+        let is_odd = |l: Lanes| is(l, 0) | is_at_most(l - Lanes::splat(b'A'), b'Z' - b'A');
         for attr in &mut self.attrs[tag.attrs.range()] {
-            let name = attr.name.of(source);
-            if name.bytes().any(|byte| byte == 0 || byte.is_ascii_uppercase()) {
+            let Range { start, end } = attr.name.range();
+            if find_before(source.as_bytes(), start, end, is_odd) < end {
+                let name = attr.name.of(source);
                 let name = super::names::normalise(name);
                 let start = source.len() + self.respelled.len();
                 self.respelled.push_str(&name);
