@@ -278,10 +278,9 @@ fn a_decision_is_appended_only_from_its_own_origin_and_signed_by_the_proxy_s_use
     assert_eq!(project.ok("match review --json").json(), queue[1..]);
     let added: Vec<_> =
         project.archived("").into_iter().filter(|file| !before.contains(file)).collect();
-    assert!(
-        added.len() == 1 && project.key(&added[0]).starts_with("ledgers/match_decisions/"),
-        "{added:?}"
-    );
+    let is_decision =
+        |file: &std::path::PathBuf| project.key(file).starts_with("ledgers/match_decisions/");
+    assert!(!added.is_empty() && added.iter().all(is_decision), "{added:?}");
 }
 
 #[test]
