@@ -12,16 +12,25 @@ use pricetrail_model::{Clock, UsageError};
 use pricetrail_registry::Workspace;
 use pricetrail_replay::{Selection, audit};
 use pricetrail_serve::Access;
+use pricetrail_transform::Publication;
 
 use crate::args::signer;
 use crate::output::{self, count};
 use crate::{App, Exit, logging};
 
 const DEFAULT_FOLDER: &str = "pricetrail-demo";
+const STEPS: [&str; 4] = [
+    "runs list --site fjordwear",
+    "parser diff fjordwear v1 v2",
+    "verify evidence.zip",
+    "match review",
+];
+const STEPS_ON_MARTS: [&str; 4] =
+    ["advise list", "feed report", "alerts --dry-run", "serve --review"];
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It needs no network, account or Wasm toolchain. All its data is simulated."
+    after_help = "It contacts no site, and needs no account or Wasm toolchain. All its data is simulated."
 )]
 pub(crate) struct Args {
     /// An empty or new folder for the workspace [default: pricetrail-demo]
@@ -83,10 +92,13 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     }
     if !app.json {
         let last = weeks.last().map(|week| week.period.to_string()).unwrap_or_default();
-        output::line(format!(
-            "\nTry next:\n  cd {}\n  pricetrail serve --review\n  pricetrail rows --site alpine --from {last}\n  pricetrail runs list --site fjordwear\n  pricetrail parser diff fjordwear v1 v2\n  pricetrail verify evidence.zip\n  pricetrail match review\n  pricetrail advise list\n  pricetrail feed report\n  pricetrail alerts --dry-run",
-            folder.display()
-        ))?;
+        let rows = format!("rows --site alpine --from {last}");
+        let has_marts = Publication::current(&services.work).await?.is_some();
+        let of_marts = if has_marts { &STEPS_ON_MARTS[..] } else { &["advise"] };
+        output::line(format!("\nTry next:\n  cd {}", folder.display()))?;
+        for step in [rows.as_str()].iter().chain(&STEPS).chain(of_marts) {
+            output::line(format!("  pricetrail {step}"))?;
+        }
     }
     if args.serve {
         // The simulation is over, so a decision is signed with the real time.

@@ -19,7 +19,8 @@ fn the_demo_runs_and_its_next_steps_work() {
         .says("quarantined")
         .says("403");
     let steps = demo.stdout.lines().filter_map(|line| line.strip_prefix("  pricetrail "));
-    for step in steps.filter(|step| !step.starts_with("serve") && !step.starts_with("transform")) {
+    // The tests of advice run the step that needs dbt.
+    for step in steps.filter(|step| *step != "advise") {
         Output::of(folder.command(step).current_dir(folder.path("pricetrail-demo"))).exits(0);
     }
     folder.ok("-C pricetrail-demo audit").says("stadtmode was not collected in");
