@@ -1,6 +1,6 @@
 //! A bundle's files, and the zip that holds them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{Cursor, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -126,15 +126,19 @@ impl Files {
 
     pub(crate) fn unpack(zip: &[u8]) -> Result<Self> {
         let mut zip = ZipArchive::new(Cursor::new(zip)).context("it is not a whole zip file")?;
-        let (mut files, mut room) = (Self::default(), MAX_BUNDLE_BYTES);
+        let mut stated = 0_u64;
+        for index in 0..zip.len() {
+            stated = stated.saturating_add(zip.by_index_raw(index)?.size());
+        }
+        ensure!(stated <= MAX_BUNDLE_BYTES, "it unpacks to more than the limit of 1 GiB");
+        let mut files = Self::default();
         for index in 0..zip.len() {
             let file = zip.by_index(index)?;
-            let (name, mut bytes) = (file.name()?.into_owned(), Vec::new());
-            room -= file
-                .take(room)
+            let (name, size, mut bytes) = (file.name()?.into_owned(), file.size(), Vec::new());
+            file.take(size + 1)
                 .read_to_end(&mut bytes)
-                .with_context(|| format!("{name} is damaged"))? as u64;
-            ensure!(room > 0, "it unpacks to more than the limit of 1 GiB");
+                .with_context(|| format!("{name} is damaged"))?;
+            ensure!(bytes.len() as u64 == size, "{name} is damaged: it has not its stated size");
             if !name.ends_with('/') {
                 files.0.insert(name, bytes.into());
             }
@@ -145,12 +149,16 @@ impl Files {
 
     fn check_sums(&self) -> Result<()> {
         let (listed, actual) = (String::from_utf8_lossy(self.file(SUMS)?), self.sums());
-        let name = |line: &'_ str| line.split_once("  ").map_or(SUMS, |(_, name)| name).to_owned();
-        if let Some(line) = actual.lines().find(|line| !listed.contains(line)) {
-            bail!("{} was altered or added: {SUMS} does not list it so", name(line));
+        let first_only_in = |sums: &str, other: &str| {
+            let other: HashSet<&str> = other.lines().collect();
+            let line = sums.lines().find(|line| !other.contains(line))?;
+            Some(line.split_once("  ").map_or(SUMS, |(_, name)| name).to_owned())
+        };
+        if let Some(name) = first_only_in(&actual, &listed) {
+            bail!("{name} was altered or added: {SUMS} does not list it so");
         }
-        if let Some(line) = listed.lines().find(|line| !actual.contains(line)) {
-            bail!("{} is missing", name(line));
+        if let Some(name) = first_only_in(&listed, &actual) {
+            bail!("{name} is missing");
         }
         ensure!(listed == actual, "{SUMS} was altered");
         Ok(())
@@ -257,6 +265,20 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_stated_size_is_checked_before_unpacking_and_then_held_to() {
+        let problem = |size: u32| {
+            let mut zip = Files::default().pack("x".repeat(1000)).unwrap();
+            // The last entry of the zip's directory, and the unpacked size in it.
+            let at = zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap() + 24;
+            zip[at..at + 4].copy_from_slice(&size.to_le_bytes());
+            Files::unpack(&zip).err().map(|error| error.to_string())
+        };
+        assert_eq!(problem(1000), None);
+        assert!(problem(1 << 30).unwrap().contains("limit of 1 GiB"));
+        assert!(problem(10).unwrap().contains("report.html is damaged"));
+    }
 
     #[test]
     fn an_older_claim_may_lack_a_field_and_change_none() {

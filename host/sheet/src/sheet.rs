@@ -9,6 +9,10 @@ use crate::{DateOrder, DecimalMark, delimited, squash, workbook};
 
 /// The largest file, and the most text that a workbook may unpack to.
 pub(crate) const MAX_BYTES: usize = 1 << 30;
+/// The longest cell. A spreadsheet holds far less, but a shop's export may have whole pages of HTML.
+const MAX_CELL_BYTES: usize = 1 << 20;
+/// How much of a cell is compared with the names of columns.
+const MAX_TITLE_CHARACTERS: usize = 1_000;
 /// The most cells, empty ones before a row's last included.
 const MAX_CELLS: usize = 100_000_000;
 /// How many rows that are not empty may stand above the header.
@@ -73,16 +77,25 @@ impl Sheet {
         required: &[Wanted<'_>],
     ) -> Result<Self, UsageError> {
         let mut finder = Finder { name, required, options, nearest: None, titles: 0 };
-        let refuse = |why: &str| Err(UsageError::new(format!("{name} {why}")));
+        Self::check_size(name, bytes.len() as u64)?;
         let found = match bytes {
-            _ if bytes.len() > MAX_BYTES => return refuse("is over the limit of 1 GiB"),
             [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-                return refuse("is an old .xls or has a password: save it as plain .xlsx or CSV");
+                return Err(UsageError::new(format!(
+                    "{name} is an old .xls or has a password: save it as plain .xlsx or CSV"
+                )));
             }
             [b'P', b'K', 3, 4, ..] => workbook::read(bytes, options, &mut finder)?,
             _ => delimited::read(bytes, options, &mut finder)?,
         };
         found.ok_or_else(|| finder.failure())
+    }
+
+    /// Refuses a file of this size if it is too large, so that it need not be read first.
+    pub fn check_size(name: &str, bytes: u64) -> Result<(), UsageError> {
+        match bytes > MAX_BYTES as u64 {
+            true => Err(UsageError::new(format!("{name} is over the limit of 1 GiB"))),
+            false => Ok(()),
+        }
     }
 
     /// What errors call the file.
@@ -121,6 +134,9 @@ impl Sheet {
         }
         let first = self.cells.len() as u32;
         for (text, numeric) in cells {
+            if text.len() > MAX_CELL_BYTES {
+                return Err(self.mistake(line, "a cell is over the limit of 1 MiB"));
+            }
             match trim(text) {
                 text if text.is_ascii() => self.text.push_str(text),
                 text => self.text.extend(text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c })),
@@ -198,7 +214,8 @@ impl Finder<'_> {
 
     /// An empty sheet with this row as its header, if it is one.
     pub(crate) fn offer<'a>(&mut self, row: impl Iterator<Item = &'a str>) -> Option<Sheet> {
-        let header: Vec<String> = row.map(|title| trim(title).to_owned()).collect();
+        let header: Vec<String> =
+            row.map(|title| trim(title).chars().take(MAX_TITLE_CHARACTERS).collect()).collect();
         let found = self.required.iter().filter(|wanted| wanted.find(&header).is_some()).count();
         let filled = header.iter().filter(|title| !title.is_empty()).count();
         if found == self.required.len() && filled > 0 {

@@ -64,6 +64,16 @@ fn a_broken_file_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_huge_cell_is_refused() {
+    let file = |bytes| format!("id,name\n1,{}", "x".repeat(bytes));
+    assert_eq!(read(file(1 << 20)).unwrap().len(), 1);
+    assert_eq!(
+        read(file((1 << 20) + 1)).unwrap_err(),
+        "f, line 2: a cell is over the limit of 1 MiB"
+    );
+}
+
+#[test]
 fn numbers_are_read_as_their_column_writes_them() {
     let typed = ["1 299,00 kr", "CHF 1'299.–", "₹1,29,999", "$ .75", "-3", "1.2995E+03", "１２"];
     assert_eq!(

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use pricetrail_catalogue::{Catalogue, Product, Snapshot, Snapshots};
 use pricetrail_ledger::Services;
 use pricetrail_model::{Cadence, Period, UsageError};
-use pricetrail_sheet::{DateOrder, DecimalMark, ReadOptions};
+use pricetrail_sheet::{DateOrder, DecimalMark, ReadOptions, Sheet};
 use pricetrail_store::WorkStore;
 
 use crate::output::{self, count, or_blank, printable};
@@ -60,7 +60,14 @@ impl SheetArgs {
                 let object = WorkStore::open(folder, Path::new(".")).await?.get(name).await?;
                 object.ok_or_else(|| unreadable("there is no such object".into()))?
             }
-            None => std::fs::read(location).map_err(|error| unreadable(error.to_string()))?.into(),
+            None => {
+                let unreadable = |error: std::io::Error| unreadable(error.to_string());
+                Sheet::check_size(
+                    location,
+                    std::fs::metadata(location).map_err(unreadable)?.len(),
+                )?;
+                std::fs::read(location).map_err(unreadable)?.into()
+            }
         };
         let Self { encoding, decimal, dates, worksheet } = self;
         let options = ReadOptions {

@@ -45,6 +45,14 @@ fn only_rates_that_are_new_or_differ_are_stored() {
 }
 
 #[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    let project = crate::project();
+    // It is sparse, and would not fit in memory.
+    std::fs::File::create(project.path("huge.csv")).unwrap().set_len(1 << 40).unwrap();
+    project.run("rates import huge.csv").exits(2).says("over the limit of 1 GiB");
+}
+
+#[test]
 fn a_feed_is_read_by_its_mapping_and_is_no_observation() {
     let project = shop(&Server::start());
     let rows = "2.3.2026;the shop;IE;007;1.299,50;ships soon\r\n\
