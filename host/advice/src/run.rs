@@ -1,13 +1,13 @@
 //! One run of `advise`.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::iter::Peekable;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_ledger::Services;
-use pricetrail_transform::{Session, decode};
+use pricetrail_transform::Session;
+use pricetrail_views::rows_in;
 use pricetrail_warehouse::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -76,8 +76,7 @@ type Rows<T> = Box<dyn Iterator<Item = Result<T>>>;
 
 fn rows<T: DeserializeOwned + 'static>(files: &Files, model: &str) -> Result<Rows<T>> {
     let paths = files.get(model).with_context(|| format!("dbt did not write {model}"))?;
-    let files = paths.iter().map(|path| decode(File::open(path)?));
-    Ok(Box::new(files.collect::<Result<Vec<_>>>()?.into_iter().flatten()))
+    Ok(Box::new(rows_in(paths.clone())?))
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,8 @@ use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_model::{Amount, UsageError};
 use pricetrail_store::Store;
-use pricetrail_transform::published_rows;
+pub use pricetrail_views::Verdicts;
+use pricetrail_views::{Record, published_rows};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,10 @@ use serde::{Deserialize, Serialize};
 pub trait ViewRow: DeserializeOwned + 'static {
     /// The view's name.
     const VIEW: &str;
+}
+
+impl ViewRow for Verdicts {
+    const VIEW: &str = <Self as Record>::VIEW;
 }
 
 macro_rules! views {
@@ -62,15 +67,6 @@ views! {
         price: Option<Amount>,
         market_price: Option<Amount>,
         rule: Option<String>,
-    }
-
-    /// How many products got one verdict.
-    Verdicts in "dash_advice_counts" {
-        country: String,
-        verdict: String,
-        rule: Option<String>,
-        stopped_by: Option<String>,
-        product_count: u64,
     }
 
     /// How often one version of a rule was right.

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use pricetrail_model::{Amount, SiteId, UsageError};
 use pricetrail_registry::AlertKind;
 use pricetrail_store::Store;
-use pricetrail_transform::published_rows;
+use pricetrail_views::published_rows;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -9,14 +9,12 @@ mod environment;
 mod mirror;
 mod project;
 mod publication;
-mod rows;
 #[cfg(test)]
 mod sources;
 mod transform;
 
 pub use environment::{Dbt, Engine};
 pub use publication::{Part, Publication, View};
-pub use rows::{decode, published_rows};
 pub use transform::{Session, Transform};
 
 /// Is told of each step as it begins, in a few words.

@@ -88,6 +88,14 @@ impl Table {
     ) -> impl Iterator<Item = Result<Vec<T>>> {
         self.groups.iter().map(|group| group.records(columns, std::iter::once(0..group.rows.len())))
     }
+
+    /// Like [`scan`](Self::scan), of all columns.
+    pub(crate) fn into_groups<T: DeserializeOwned>(self) -> impl Iterator<Item = Result<Vec<T>>> {
+        self.groups.into_iter().map(|group| {
+            let columns = group.file.schema().fields().iter().map(|field| field.name().as_str());
+            group.records(&Vec::from_iter(columns), std::iter::once(0..group.rows.len()))
+        })
+    }
 }
 
 impl Group {

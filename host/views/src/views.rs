@@ -51,9 +51,7 @@ struct Validity {
 impl Views {
     /// Opens a folder's files where they are, and copies a bucket's to a temporary folder.
     pub(crate) async fn open(work: &Store, publication: Publication) -> Result<Self> {
-        let is_remote = work.locate("").contains("://");
-        let copies = is_remote.then(|| TempDir::with_prefix("pricetrail-views-")).transpose();
-        let copies = copies.context("cannot make a temporary folder for the published views")?;
+        let copies = copies_of(work)?;
         let mut files = Vec::new();
         for name in VIEWS {
             let view = publication.views.get(name).with_context(|| {
@@ -146,7 +144,18 @@ impl Views {
     }
 }
 
-async fn on_disk(work: &Store, key: String, copies: Option<&TempDir>) -> Result<PathBuf> {
+/// A folder for the files of a work store that is a bucket.
+pub(crate) fn copies_of(work: &Store) -> Result<Option<TempDir>> {
+    let is_remote = work.locate("").contains("://");
+    let copies = is_remote.then(|| TempDir::with_prefix("pricetrail-views-")).transpose();
+    copies.context("cannot make a temporary folder for the published views")
+}
+
+pub(crate) async fn on_disk(
+    work: &Store,
+    key: String,
+    copies: Option<&TempDir>,
+) -> Result<PathBuf> {
     let Some(folder) = copies else { return Ok(work.locate(&key).into()) };
     let bytes = work.get(&key).await?;
     let bytes = bytes.with_context(|| format!("{} is missing", work.locate(&key)))?;
