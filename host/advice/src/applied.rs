@@ -1,6 +1,6 @@
 //! Importing which recommendations were applied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use jiff::civil::Date;
@@ -9,10 +9,13 @@ use pricetrail_model::{Amount, UsageError};
 use pricetrail_sheet::{Dates, Numbers, ReadOptions, Row, Sheet, Wanted, squash};
 use pricetrail_warehouse::advice_tables::APPLIED_ADVICE;
 use pricetrail_warehouse::into_row;
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::sales::{SKU, Skus};
-use crate::{Imported, Item, Recommendation, RecommendationId, append_changed, latest_day, number};
+use crate::{
+    Imported, Item, Recommendation, RecommendationId, append_changed, latest_day, ledger, number,
+};
 
 const ID: Wanted<'_> = Wanted { name: "recommendation_id", spellings: &["recommendation"] };
 const DAY: Wanted<'_> = Wanted {
@@ -69,6 +72,24 @@ pub async fn import_applied(services: &Services, sheet: &Sheet) -> Result<Import
         rows: rows.len(),
         is_new: append_changed(services, &APPLIED_ADVICE, stored).await?,
     })
+}
+
+/// The recommendations of which a SKU stands as applied by the batches after `known`.
+pub(crate) async fn applied_after(services: &Services, known: u64) -> Result<BTreeSet<String>> {
+    #[derive(Deserialize)]
+    struct Stored {
+        recommendation_id: String,
+        product_id: String,
+        is_applied: bool,
+    }
+    let (ledger, mut latest) = (ledger(services, &APPLIED_ADVICE), BTreeMap::new());
+    for sequence in known + 1..=ledger.head(known).await? {
+        for row in ledger.read(sequence).await? {
+            let row: Stored = serde_json::from_value(row?.into())?;
+            latest.insert((row.recommendation_id, row.product_id), row.is_applied);
+        }
+    }
+    Ok(latest.into_iter().filter_map(|((id, _), is_applied)| is_applied.then_some(id)).collect())
 }
 
 fn read(sheet: &Sheet) -> Result<Vec<Said<'_>>> {

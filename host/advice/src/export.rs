@@ -5,8 +5,9 @@ use pricetrail_ledger::Services;
 use pricetrail_model::{Amount, UsageError};
 use pricetrail_sheet::{Cell, Format};
 use pricetrail_warehouse::advice_tables::ADVICE_RULES;
-use pricetrail_warehouse::workspace_tables::CATALOGUE;
+use pricetrail_warehouse::workspace_tables::{CATALOGUE, MATCH_DECISIONS};
 
+use crate::applied::applied_after;
 use crate::views::{self, AdvisedPrice};
 use crate::{Advice, Country, Rules, ends_with, ledger, today};
 
@@ -56,15 +57,18 @@ pub struct Export {
     pub expired: usize,
 }
 
-/// The open advice, from the published views.
+/// The open advice, from the published views, without what has been applied since.
 ///
-/// It is a [`UsageError`] if the catalogue or the rules have changed since, as a price might then
-/// break a guard.
+/// It is a [`UsageError`] if the catalogue, the rules or the matches have changed since, as a price
+/// might then break a guard or rest on another product.
 pub async fn export(services: &Services, selection: Selection, format: Format) -> Result<Export> {
     let wanted = |row: &AdvisedPrice| selection.has(&row.country, &row.action);
     let mut prices = views::read(&services.work, wanted).await?;
     if let Some(any) = prices.first() {
         ensure_current(services, any).await?;
+        // Uploaded again, the advised price would overwrite the one that was taken.
+        let applied = applied_after(services, any.applied_sequence.unwrap_or(0)).await?;
+        prices.retain(|row| !applied.contains(&row.recommendation_id));
     }
     let (published, today) = (prices.len(), today(services));
     prices.retain(|row| row.valid_until >= today);
@@ -84,6 +88,10 @@ async fn ensure_current(services: &Services, published: &AdvisedPrice) -> Result
         Rules::FILE
     } else if ledger(services, &CATALOGUE).head(0).await? != published.catalogue_sequence {
         "the catalogue"
+    } else if ledger(services, &MATCH_DECISIONS).head(0).await?
+        != published.matches_sequence.unwrap_or(0)
+    {
+        "a match"
     } else {
         return Ok(());
     };

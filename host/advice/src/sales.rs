@@ -89,7 +89,8 @@ pub async fn import_sales(
             Some(text) => text.parse().map_err(|error| row.mistake(error))?,
             None => country.ok_or_else(|| row.mistake("it has no country: give --country"))?,
         };
-        let count = number(&numbers, row, units)?.unwrap_or_default();
+        // Taken for zero, an empty cell would erase what an earlier file said.
+        let Some(count) = number(&numbers, row, units)? else { continue };
         let whole = count.to_i32().filter(|_| count.is_integer());
         let whole =
             whole.ok_or_else(|| row.mistake(format!("{count} is not a number of units")))?;

@@ -109,6 +109,8 @@ views! {
         lowest_price_30d: Option<Amount>,
         catalogue_sequence: u64,
         rules_sequence: u64,
+        matches_sequence: Option<u64>,
+        applied_sequence: Option<u64>,
     }
 }
 

@@ -11,12 +11,18 @@ inputs as (
     select
         (select max(snapshots.sequence) from {{ ref('int_snapshots') }} as snapshots)
             as catalogue_sequence,
-        (select max(rules.sequence) from {{ ref('int_advice_rules') }} as rules) as rules_sequence
+        (select max(rules.sequence) from {{ ref('int_advice_rules') }} as rules) as rules_sequence,
+        (select max(decisions.sequence) from {{ ref('stg_match_decisions') }} as decisions)
+            as matches_sequence,
+        (select max(applied.sequence) from {{ ref('stg_applied_advice') }} as applied)
+            as applied_sequence
 )
 
 select
     inputs.catalogue_sequence,
     inputs.rules_sequence,
+    inputs.matches_sequence,
+    inputs.applied_sequence,
     recommendations.country,
     recommendations.action,
     recommendations.recommendation_id,

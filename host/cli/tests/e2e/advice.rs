@@ -105,9 +105,13 @@ fn an_export_comes_back(project: &Project, id: &str) {
     };
     applied("2020-01-01").exits(2).says("line 2").says("not between");
     applied("no").exits(0);
+    project.ok("advise export de.csv").says("32 prices");
     let today = Timestamp::now().strftime("%d.%m.%Y").to_string();
     applied(&today).exits(0).says("Imported 4 rows");
     applied(&today).exits(0).says("just this");
+    project.ok("advise export de.csv").says("28 prices");
+    project.write("blank.csv", format!("SKU,Date,Units\n01000,{today},\n"));
+    project.run("advise sales blank.csv --country DE").exits(2).says("has no sale");
 
     let rules = read(project, "advice.toml");
     project.write("advice.toml", rules.replace("\"20%\"", "\"40%\""));
@@ -115,11 +119,19 @@ fn an_export_comes_back(project: &Project, id: &str) {
     project.write("advice.toml", rules);
 }
 
+fn a_new_decision_on_a_match_stops_the_export(project: &Project) {
+    project.ok("match review queue.csv");
+    project.write("queue.csv", read(project, "queue.csv").replacen("\r\n,", "\r\nno,", 1));
+    project.ok("match import queue.csv");
+    project.run("advise export de.csv").exits(2).says("a match has changed");
+}
+
 fn later_the_advice_is_stale_and_the_outcome_measured(project: &Project) {
     let later = Timestamp::now() + (30 * 24).hours();
     project.at(&later.to_string(), async |services| {
         let stale = export(services, Selection::default(), Format::Csv).await.unwrap();
-        assert_eq!((stale.rows, stale.expired), (0, 32));
+        assert_eq!((stale.rows, stale.expired), (0, 28));
+        a_new_decision_on_a_match_stops_the_export(project);
         // The second file repeats half of the first.
         for first_day in [-70, -35] {
             sell(services, first_day).await;
