@@ -59,7 +59,7 @@
     date '{{ today - modules.datetime.timedelta(days=days) if today else '1970-01-01' }}'
 {%- endmacro %}
 
-{# A size that the site does not say is in stock is not taken to be. #}
+{# Whether the site says so. #}
 {% macro in_stock(table) -%}
     {{ table }}.availability in ('in_stock', 'limited')
 {%- endmacro %}

@@ -35,7 +35,7 @@ models:
       - { name: compared_price, description: "The price in our currency." }
       - { name: is_in_stock, description: "Whether a size is in stock. If not, all are sold out." }
       - { name: is_marked_down, description: "Whether the price is below a struck-out price." }
-      - { name: sizes_in_stock, description: "How many of the competitor's sizes are in stock." }
+      - { name: sizes_in_stock, description: "How many of the competitor's sizes are in stock. Empty if it does not say." }
       - { name: match_kind, description: "identical or comparable." }
       - { name: match_tier, description: "What accepted the match: rule, similarity, language_model or person." }
 

@@ -30,7 +30,8 @@ select
     prices.kind as match_kind,
     prices.tier as match_tier,
     prices.decision_sequence,
-    {{ whole('prices.in_stock_share * prices.size_count') }} as sizes_in_stock,
+    if(prices.is_stock_assumed, null, {{ whole('prices.in_stock_share * prices.size_count') }})
+        as sizes_in_stock,
     coalesce(prices.observed_regular_price > prices.observed_price, false) as is_marked_down
 from {{ ref('fct_matched_prices') }} as prices
 inner join latest on prices.site = latest.site and prices.period = latest.period

@@ -3,7 +3,8 @@ unit_tests:
     model: int_pair_periods
     description: >-
       The small size sells out, then both. The large one returns halved, and then another release
-      reads another price. A cheaper comparable offer never stands in.
+      reads another price. A cheaper comparable offer never stands in. Unknown stock counts only in a
+      period in which the site calls nothing in stock.
     given:
       - { input: "ref('int_market_due_sites')", rows: [] }
       - input: ref('int_matches')
@@ -29,6 +30,9 @@ unit_tests:
           s,d4,2027-01-04,L,L,10,EUR,in_stock,v1
           s,d5,2027-01-05,L,L,99,EUR,in_stock,v2
           s,d6,2027-01-06,L,L,99,EUR,unknown,v2
+          s,d6,2027-01-06,unmatched,unmatched,2,EUR,in_stock,v2
+          s,d7,2027-01-07,S,S,10,EUR,out_of_stock,v2
+          s,d7,2027-01-07,L,L,99,EUR,unknown,v2
     expect:
       format: csv
       rows: |
@@ -39,6 +43,7 @@ unit_tests:
         d4,10,true,false,1,1,2027-01-02,-693147181
         d5,99,true,false,1,1,,
         d6,99,false,false,1,0,,
+        d7,99,true,false,2,1,2027-01-05,0
 
   - name: a_price_is_converted_only_by_a_rate_of_its_day
     model: fct_matched_prices

@@ -54,6 +54,7 @@ select
     matched.rate,
     matched.rate_date,
     matched.is_on_sale,
+    matched.is_stock_assumed,
     matched.is_sold_out,
     matched.size_count,
     {{ ratio('matched.in_stock_count', 'matched.size_count') }} as in_stock_share,

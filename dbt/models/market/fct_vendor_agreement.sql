@@ -66,7 +66,11 @@ observed as (
         pairs.currency,
         pairs.lowest_price,
         pairs.highest_price,
-        case when pairs.is_on_sale then true when pairs.is_sold_out then false end as is_in_stock
+        case
+            when pairs.is_stock_assumed then null
+            when pairs.is_on_sale then true
+            when pairs.is_sold_out then false
+        end as is_in_stock
     from {{ ref('int_pair_periods') }} as pairs
     inner join {{ ref('int_period_days') }} as days
         on pairs.site = days.site and pairs.period = days.period

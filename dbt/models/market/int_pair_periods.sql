@@ -1,7 +1,21 @@
 {{ incremental_by_market() }}
 -- depends_on: {{ ref('int_market_due_sites') }}
 
-with sizes as {{ inlined() }}(
+-- Many shops mark only what is sold out, or list only what they sell. Where a site calls nothing in
+-- stock, silence means that it is. Where it calls something so, silence is a doubt.
+with silences as (
+    select
+        offers.site,
+        offers.period
+    from {{ ref('fct_competitor__prices') }} as offers
+    where {{ market_due('offers', remember=true) }}
+    group by offers.site, offers.period
+    having {{ count_where(in_stock('offers')) }} = 0
+),
+
+{% set is_assumed = "(silences.site is not null and offers.availability = 'unknown')" %}
+
+sizes as {{ inlined() }}(
     select
         offers.site,
         offers.period,
@@ -16,9 +30,12 @@ with sizes as {{ inlined() }}(
         matches.offer_key,
         matches.kind,
         if(offers.price > 0, offers.price, null) as price,
-        coalesce({{ in_stock('offers') }} and offers.price > 0, false) as is_on_sale
+        {{ is_assumed }} as is_assumed,
+        coalesce(({{ in_stock('offers') }} or {{ is_assumed }}) and offers.price > 0, false)
+            as is_on_sale
     from {{ ref('fct_competitor__prices') }} as offers
     inner join {{ ref('int_matches') }} as matches on offers.offer_id = matches.offer_id
+    left join silences on offers.site = silences.site and offers.period = silences.period
     where {{ market_due('offers', remember=true) }}
 ),
 
@@ -69,7 +86,7 @@ styles as (
     select
         sizes.*,
         count(*) over style as size_count,
-        {{ count_where(in_stock('sizes')) }} over style as in_stock_count,
+        {{ count_where(in_stock('sizes') ~ ' or sizes.is_assumed') }} over style as in_stock_count,
         {{ count_where("sizes.availability = 'out_of_stock'") }} over style as sold_out_count,
         min(sizes.price) over style as lowest_price,
         max(sizes.price) over style as highest_price
@@ -104,6 +121,7 @@ select
     {{ terms('pairs') }},
     {{ evidence('pairs') }},
     pairs.is_on_sale,
+    pairs.is_assumed as is_stock_assumed,
     pairs.sold_out_count = pairs.size_count as is_sold_out,
     pairs.size_count,
     pairs.in_stock_count,

@@ -129,7 +129,7 @@ pub struct Evidence {
     pub is_in_stock: bool,
     pub is_marked_down: bool,
     pub size_count: i64,
-    pub sizes_in_stock: i64,
+    pub sizes_in_stock: Option<i64>,
     pub offer_key: String,
     pub match_kind: String,
     pub match_tier: String,

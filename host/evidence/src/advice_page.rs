@@ -37,8 +37,13 @@ pub(crate) fn advice_page(proof: &AdviceProof) -> String {
                     td { (said.site) }
                     td { (said.captured_at.strftime("%Y-%m-%d %H:%M UTC")) }
                     td { (proven.observation.offer.name.as_deref().unwrap_or_default()) " " (proven.observation.offer.which()) }
-                    td { (price(&proven.observation.offer)) }
-                    td { (said.sizes_in_stock) " of " (said.size_count) }
+                    td {
+                        (price(&proven.observation.offer))
+                        @if let Some(converted) = said.compared_price.filter(|_| said.currency.as_ref() != Some(&advice.currency)) {
+                            ", taken as " (converted) " " (advice.currency)
+                        }
+                    }
+                    td { @if let Some(sizes) = said.sizes_in_stock { (sizes) " of " (said.size_count) } @else { "not stated" } }
                     td { (said.release) @if let Some(later) = proven.correction() { span.bad { ", since corrected by " (later.release.version) } } }
                     td { (said.match_kind) ", by " (said.match_tier) }
                 }

@@ -110,7 +110,7 @@ fn grounds(evidence: &[Ground]) -> Markup {
             tr {
                 td.nowrap { (ui::site(&ground.site)) small { (ground.period) ", parser " (ground.release) } }
                 td.number { (terms.prices(ground.price, ground.regular_price, &ground.observation_id)) }
-                td.number { (ground.sizes_in_stock) " of " (ground.size_count) }
+                td.number { @if let Some(sizes) = ground.sizes_in_stock { (sizes) " of " (ground.size_count) } @else { "not stated" } }
                 td.nowrap { (ui::label(&ground.match_kind)) small { "by " (ground.match_tier.replace('_', " ")) } }
             }
         }

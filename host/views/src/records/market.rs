@@ -124,7 +124,7 @@ pub struct Ground {
     pub regular_price: Option<Amount>,
     pub currency: Option<String>,
     pub size_count: u64,
-    pub sizes_in_stock: u64,
+    pub sizes_in_stock: Option<u64>,
     /// identical or comparable.
     pub match_kind: String,
     /// What accepted the match.
