@@ -56,7 +56,7 @@ select
     {{ from_mills('price_mills') }} as price,
     {{ from_mills('if(guard is null, new_mills, null)') }} as new_price,
     {{ from_mills('lowest_30d_mills') }} as lowest_price_30d,
-    round({{ from_mills('market_mills') }}, 2) as market_price,
+    {{ from_mills('round(market_mills, -1)') }} as market_price,
     {{ fingerprint(['rule_version', 'currency', 'items_fingerprint', 'evidence_fingerprint']) }}
         as advice_fingerprint
 from guarded
