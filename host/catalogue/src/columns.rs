@@ -31,9 +31,10 @@ columns! {
     COUNTRY "country": "country code" "market" "land" "pays" "pais" "paese";
     CURRENCY "currency": "currency code" "wahrung" "waehrung" "devise" "moneda" "valuta";
     PRICE "price": "selling price" "retail price" "current price" "unit price" "preis" "vk" "vk preis"
+        "vk brutto" "preis brutto" "bruttopreis" "verkaufspreis brutto" "prix ttc" "price incl vat"
         "verkaufspreis" "prix" "prix de vente" "precio" "prezzo" "prijs";
     COST "cost": "unit cost" "cost price" "purchase price" "ek" "ek preis" "einkaufspreis" "kosten"
-        "cout" "prix d achat" "coste" "costo";
+        "ek netto" "einkaufspreis netto" "cout" "prix d achat" "coste" "costo";
     STOCK "stock": "inventory" "quantity" "qty" "stock qty" "stock quantity" "on hand" "bestand"
         "lagerbestand" "existencias" "giacenza" "voorraad";
 }
@@ -143,11 +144,13 @@ mod tests {
             ("UK Cost Price (£)", "cost", Some("GB"), Some("GBP")),
             ("Preis in EUR", "price", None, Some("EUR")),
             ("Prix de vente FR", "price", Some("FR"), None),
+            ("VK brutto DE", "price", Some("DE"), None),
+            ("EK (netto)", "cost", None, None),
             ("Bestand [AT]", "stock", Some("AT"), None),
         ] {
             assert_eq!(Term::parse(title), Some(Term { measure, country, currency }), "{title}");
         }
-        for title in ["Old price", "price ex VAT", "DE", ""] {
+        for title in ["Old price", "price ex VAT", "VK netto", "DE", ""] {
             assert_eq!(Term::parse(title), None, "{title}");
         }
     }
