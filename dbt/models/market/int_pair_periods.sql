@@ -9,7 +9,7 @@ with silences as (
         offers.period
     from {{ ref('fct_competitor__prices') }} as offers
     where {{ market_due('offers', remember=true) }}
-    group by offers.site, offers.period
+    group by 1, 2
     having {{ count_where(in_stock('offers')) }} = 0
 ),
 
