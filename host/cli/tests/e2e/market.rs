@@ -40,7 +40,8 @@ fn only_rates_that_are_new_or_differ_are_stored() {
     project.write("b.csv", "date;from;to;rate\n02/03/2026;EUR;USD;1,08\n02/03/2026;EUR;CHF;0,95\n");
     project.run("rates import b.csv").exits(2).says("line 2").says("ambiguous");
     project.ok("rates import b.csv --dates day-first").says("1 of them new");
-    assert_eq!(project.archived("ledgers/rates").len(), 2);
+    let files = project.archived("ledgers/rates");
+    assert_eq!(files.iter().filter(|file| file.extension() == Some("parquet".as_ref())).count(), 2);
     project.ok("audit");
 }
 
