@@ -330,3 +330,24 @@ fn terraform_has_the_same_tables() {
         "terraform/tables.json is stale: run this test with PRICETRAIL_BLESS=1"
     );
 }
+
+#[tokio::test]
+async fn jobs_that_fail_on_a_rate_limit_are_submitted_again() {
+    const LIMITED: &str =
+        r#"{"status": {"state": "DONE", "errorResult": {"reason": "rateLimitExceeded"}}}"#;
+
+    let Some(cloud) = Cloud::new().await else { return };
+    cloud.commit(&["a"]).await;
+    // Two failures would end a load, had they another reason.
+    let mut jobs = 0;
+    let proxy = Proxy::start(&cloud.bigquery.address, move |call| {
+        jobs += u32::from(is_job(call));
+        match call.target.contains("/jobs") && jobs <= 2 {
+            true => Fate::Answered(200, LIMITED),
+            false => Fate::Served,
+        }
+    });
+    cloud.loader(&proxy.address).await.load(Compare::New).await.unwrap();
+    cloud.assert_holds("a1");
+    assert_eq!(proxy.calls().iter().filter(|(call, _)| is_job(call)).count(), 4);
+}

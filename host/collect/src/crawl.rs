@@ -177,9 +177,10 @@ fn plan_rereads(
         let Some(last) = view.reading(&entry.id, Belief::Newest) else {
             return reread(None, reads);
         };
+        // A listing that only leads to its next page may have had offers of its own.
         let found_nothing = last.entry.outcome != Outcome::Gone
             && last.entry.offers == 0
-            && last.entry.follow_ups.is_empty();
+            && (last.entry.follow_ups.is_empty() || last.entry.outcome == Outcome::Listing);
         let doubted = found_nothing
             || last.entry.outcome.is_failure()
             || view.status(last.manifest.run.as_ref()) == RunStatus::Quarantined;

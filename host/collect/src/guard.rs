@@ -190,9 +190,6 @@ pub(crate) fn findings(
     unsettled: &Tally,
     guard: &Guard,
 ) -> Vec<Finding> {
-    if baseline.is_empty() {
-        return Vec::new();
-    }
     // A handful of catch-up pages may all be of one odd kind, so their period speaks for them.
     let judged = if unsettled.stats.pages >= 10 { unsettled } else { whole };
     let mut found = Vec::from_iter(row_count(baseline, whole, guard));

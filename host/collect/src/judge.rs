@@ -8,7 +8,7 @@ use pricetrail_archive::{
     Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, ReadingRef, RunKind,
     RunReport, Verdict,
 };
-use pricetrail_model::CaptureId;
+use pricetrail_model::{CaptureId, DateRange, Period, RunId};
 
 use crate::SiteStatus;
 use crate::crawl::miss;
@@ -61,7 +61,7 @@ impl Turn {
     /// Judges the open run, if there is one, and closes it.
     pub(crate) async fn finish(&mut self, ending: Ending) -> Result<()> {
         let Some(run) = self.ledger.state().run.clone() else {
-            return self.remind_of_quarantine().await;
+            return self.remind().await;
         };
         let (stats, findings) = self.judge(&run.id, ending == Ending::Done).await?;
         let empty = stats.as_ref().is_some_and(|stats| !stats.filled.contains_key("price"));
@@ -105,28 +105,51 @@ impl Turn {
                 );
             }
         } else if empty {
-            let hint = format!(
-                "no page gave a price: `pricetrail runs show {}` says what they were taken for, and `pricetrail parser new {}` starts a parser",
-                run.id, self.id
-            );
-            self.report.note(SiteStatus::Ok, hint);
+            self.note_no_price(&run.id);
         }
         Ok(())
     }
 
-    /// A run with nothing to do must not say that all is well while the period's rows are held back.
-    async fn remind_of_quarantine(&mut self) -> Result<()> {
+    fn note_no_price(&mut self, run: &RunId) {
+        let site = &self.id;
+        let remedy = match self.shared.services.workspace.parser_folder(site).is_dir() {
+            true => format!("`pricetrail parser heal {site}` or `suggest` finds new rules"),
+            false => format!("`pricetrail parser new {site}` starts a parser"),
+        };
+        self.report.note(
+            SiteStatus::Incomplete,
+            format!("no page gave a price: `pricetrail runs show {run}` says what they were taken for, and {remedy}"),
+        );
+    }
+
+    /// A run with nothing to do must not say that all is well while the period's rows are held
+    /// back, or it has none.
+    async fn remind(&mut self) -> Result<()> {
         let view = self.ledger.period(self.period).await?;
-        let held = view.readings(Belief::Newest).find_map(|reading| {
-            reading.manifest.run.as_ref().filter(|run| !view.status(Some(run)).counts())
-        });
-        if let Some(run) = held {
+        let runs =
+            || view.readings(Belief::Newest).filter_map(|reading| reading.manifest.run.clone());
+        if let Some(run) = runs().find(|run| !view.status(Some(run)).counts()) {
             self.report.note(
                 SiteStatus::Quarantined,
                 format!("{run} is still in quarantine. See `pricetrail runs show {run}`"),
             );
+        } else if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
+            && let Some(run) = runs().last()
+        {
+            self.note_no_price(&run);
         }
         Ok(())
+    }
+
+    /// The period to compare prices with. Before a site's first good run, that is whatever was
+    /// imported last. An import may be any part of a site, so its counts are no baseline.
+    async fn earlier_period(&self) -> Result<Option<Period>> {
+        let baseline = &self.ledger.state().baseline;
+        if !baseline.is_empty() {
+            return Ok(baseline.iter().map(|good| good.period).rfind(|good| *good != self.period));
+        }
+        let periods = self.shared.services.archive.periods(&self.id, DateRange::default()).await?;
+        Ok(periods.into_iter().rfind(|period| period.first_day() < self.period.first_day()))
     }
 
     /// The period as it would stand with the run's readings, and what is wrong with those that do
@@ -134,13 +157,14 @@ impl Turn {
     /// the same broken parser cannot slip through.
     async fn judge(
         &mut self,
-        run: &pricetrail_model::RunId,
+        run: &RunId,
         tried_all: bool,
     ) -> Result<(Option<PeriodStats>, Vec<Finding>)> {
         let shared = self.shared.clone();
         let services = &shared.services;
         let _permit = shared.judging.acquire().await?;
         let baseline = self.ledger.state().baseline.clone();
+        let earlier_period = self.earlier_period().await?;
         let view = self.ledger.period(self.period).await?;
         let readings: Vec<ReadingRef<'_>> =
             view.readings(Belief::Newest).filter(|reading| !reading.capture.imported).collect();
@@ -149,9 +173,9 @@ impl Turn {
         }
 
         let mut earlier = EarlierPrices::default();
-        if let Some(good) = baseline.iter().rfind(|good| good.period != view.period) {
+        if let Some(period) = earlier_period {
             let read = async {
-                let good = services.archive.period(&view.site, good.period).await?;
+                let good = services.archive.period(&view.site, period).await?;
                 let mut batches = services.observations_of(good.readings(Belief::Best));
                 while let Some(batch) = batches.try_next().await? {
                     earlier.extend(&batch);
@@ -161,7 +185,7 @@ impl Turn {
             if let Err(damage) = Damaged::tolerate(read.await)? {
                 self.report.note(
                     SiteStatus::Incomplete,
-                    format!("prices were not all compared with {}: {damage}", good.period),
+                    format!("prices were not all compared with {period}: {damage}"),
                 );
             }
         }

@@ -31,6 +31,8 @@ pub enum Fate {
     Delayed(Duration),
     /// It gets this status, and never reaches the service.
     Refused(u16),
+    /// It gets this status and body, and never reaches the service.
+    Answered(u16, &'static str),
     /// The service acts on it, and the connection closes with no reply.
     ReplyLost,
 }
@@ -114,6 +116,9 @@ async fn answer(request: reqwest::RequestBuilder, fate: Fate) -> Option<Response
                 "error": { "code": code, "message": "refused by the proxy", "errors": [] }
             });
             return Some((StatusCode::from_u16(code).unwrap(), error.to_string()).into_response());
+        }
+        Fate::Answered(code, body) => {
+            return Some((StatusCode::from_u16(code).unwrap(), body).into_response());
         }
         Fate::Delayed(delay) => tokio::time::sleep(delay).await,
         Fate::Served | Fate::ReplyLost => {}

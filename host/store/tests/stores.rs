@@ -275,3 +275,18 @@ async fn a_location_may_end_in_a_slash_and_the_emulator_needs_no_scheme() {
     assert_eq!(place.archive.locate("a"), format!("{}/a", bucket.location));
     assert!(Place::direct(&bucket).await.archive.get("a").await.unwrap().is_some());
 }
+
+#[tokio::test]
+async fn of_the_bad_requests_to_s3_only_a_stalled_upload_is_tried_again() {
+    let Some(bucket) = Bucket::new(Emulator::S3) else { return };
+    for (key, reply, passes) in [
+        ("stalled", "<Error><Code>RequestTimeout</Code></Error>", true),
+        ("invalid", "<Error><Code>InvalidArgument</Code></Error>", false),
+    ] {
+        let mut first = Some(Fate::Answered(400, reply));
+        let decide =
+            move |call: &Call| first.take_if(|_| call.method == "PUT").unwrap_or(Fate::Served);
+        let (place, _proxy) = Place::behind(&bucket, decide).await;
+        assert_eq!(place.archive.create(key, "page".into()).await.is_ok(), passes, "{key}");
+    }
+}

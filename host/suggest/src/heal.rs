@@ -236,6 +236,11 @@ impl Healer<'_> {
         for path in changed {
             self.keep_as_fallback(&before, &path, examples, &read);
         }
+        // A listing that was known by its tiles still is.
+        if before.get(&["listing"]).is_some_and(|test| Some(test) == before.get(&["each"])) {
+            let tiles = self.file.get(&["each"]).cloned();
+            self.file.put(&["listing"], tiles);
+        }
     }
 
     /// A doubt, if automatic extraction finds none of the prices `read`, and a new one instead. An

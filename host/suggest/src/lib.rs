@@ -21,6 +21,7 @@ mod site;
 mod spot;
 mod suggest;
 mod suspect;
+mod tiles;
 mod value;
 
 pub use agreement::Agreement;

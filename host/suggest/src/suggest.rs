@@ -1,5 +1,7 @@
 //! Writing selectors from the values of one offer.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use pricetrail_html::collapse_whitespace;
 use pricetrail_model::{Offer, UsageError};
@@ -10,8 +12,10 @@ use serde::Serialize;
 use crate::file::{File, Section, path};
 use crate::learn::{Sample, learn};
 use crate::rows::{Known, date_beside, find_each};
+use crate::rule::Rule;
 use crate::sheet::{Scope, Sheet, Specimen};
 use crate::spot::spots;
+use crate::tiles::link_of_tile;
 use crate::value::{Field, Kind, Values, values_of};
 
 /// Selectors that give the values asked for.
@@ -53,17 +57,43 @@ pub fn suggest(
     file = file.at(file.layout_of(&example.page));
     let sheet = file.open(example);
     let offer = spelled(&sheet, wanted)?;
-    let search = |offer| search(engine, file.clone(), (example, &sheet), offer, others);
-    let date =
-        offer.get("price").filter(|_| !is_row(&offer)).and_then(|price| date_beside(&sheet, price));
-    // Nobody asked for departures, so the guess stands only if it gives several.
-    let departures = date.and_then(|date| {
-        let dated = offer.clone().into_iter().chain([("departure_date".into(), date)]);
-        search(dated.collect()).ok().filter(|found| {
-            found.offers.iter().filter(|offer| offer.departure_date.is_some()).count() > 1
+    let search =
+        |offer, shape| search(engine, file.clone(), (example, &sheet), offer, shape, others);
+    if is_row(&offer) {
+        return search(offer, Shape::Rows);
+    }
+    // Nobody asked for several offers, so a guess stands only if it gives several.
+    let guess = |field: &str, value: Option<String>, shape| {
+        let with_it = offer.clone().into_iter().chain([(field.into(), value?)]);
+        search(with_it.collect(), shape).ok().filter(|found| {
+            let values = found.offers.iter().filter_map(|offer| values_of(offer).remove(field));
+            values.collect::<HashSet<_>>().len() > 1
         })
-    });
-    departures.map_or_else(|| search(offer), Ok)
+    };
+    let date = offer.get("price").and_then(|price| date_beside(&sheet, price));
+    guess("departure_date", date, Shape::Rows)
+        .or_else(|| guess("url", link_of_tile(&sheet, &offer), Shape::Listing))
+        .map_or_else(|| search(offer.clone(), Shape::Single), Ok)
+}
+
+/// How a page holds its offers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Single,
+    /// The departures or variants of one product.
+    Rows,
+    /// A tile for each of several products.
+    Listing,
+}
+
+/// Marks the pages that have `tiles` as listings, and follows their links to a next page.
+fn read_as_listing(file: &mut File, sheet: &Sheet, tiles: &Rule) {
+    file.put(&["listing"], Some(tiles.to_toml()));
+    let next = Rule::css("a[rel~=next], link[rel~=next]".into());
+    if file.get(&["follow"]).is_none() && !next.matches(sheet, Scope::Page).is_empty() {
+        let follow = toml::Table::from_iter([("links".to_owned(), next.to_toml())]);
+        file.put(&["follow"], Some(vec![follow].into()));
+    }
 }
 
 fn is_row(offer: &Values) -> bool {
@@ -75,6 +105,7 @@ fn search(
     mut file: File,
     (example, sheet): (&Specimen, &Sheet),
     offer: Values,
+    shape: Shape,
     others: &[Specimen],
 ) -> Result<Suggestion> {
     let alike = |other: &&Specimen| file.layout_of(&other.page) == file.layout_of(&example.page);
@@ -85,7 +116,7 @@ fn search(
         [own].into_iter().chain(sheets.iter().map(|sheet| Known { sheet, offers: &[] })).collect();
     let fields = Field::among([&offer]);
 
-    let each = is_row(&offer).then(|| find_each(&pages, &fields, None)).flatten();
+    let each = (shape != Shape::Single).then(|| find_each(&pages, &fields, None)).flatten();
     let each = each
         .filter(|each| pages.iter().any(|page| each.matches(page.sheet, Scope::Page).len() > 1));
     let rows: Vec<_> = each
@@ -94,6 +125,9 @@ fn search(
         .collect();
     if let Some(each) = &each {
         file.put(&["each"], Some(each.to_toml()));
+        if shape == Shape::Listing {
+            read_as_listing(&mut file, sheet, each);
+        }
     }
     let mut found = Vec::new();
     for &field in &fields {

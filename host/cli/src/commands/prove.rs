@@ -12,7 +12,7 @@ use pricetrail_evidence::{
     Subject, Verified, observations_at, prove, prove_advice, verify,
 };
 use pricetrail_ledger::{Scope, Services};
-use pricetrail_model::{Head, ObservationId, SiteId, UsageError};
+use pricetrail_model::{Head, Observation, ObservationId, Period, SiteId, UsageError};
 use pricetrail_sandbox::Sandbox;
 use url::Url;
 
@@ -48,13 +48,13 @@ pub(crate) struct ProveArgs {
     /// Find it by its page instead
     #[arg(long, requires = "on")]
     url: Option<Url>,
-    /// A day of the period in question
+    /// A day of the period in question, or a weekly site's week
     #[arg(long, value_name = "DATE", requires = "url")]
-    on: Option<Date>,
+    on: Option<Period>,
     /// Which departure, if the page has several
     #[arg(long, value_name = "DATE", requires = "url")]
     departure: Option<Date>,
-    /// Which variant, if the page has several
+    /// Which variant, size, colour or SKU, if the page has several
     #[arg(long, requires = "url")]
     variant: Option<String>,
     /// Which site, if several share the URL
@@ -83,7 +83,7 @@ pub(crate) struct VerifyArgs {
 pub(crate) async fn make(app: &App, args: ProveArgs) -> Result<Exit> {
     let services = app.services().await?;
     let id = match (&args.id, args.url.as_ref().zip(args.on)) {
-        (_, Some((url, day))) => Id::Price(find(&services, url, day, &args).await?),
+        (_, Some((url, on))) => Id::Price(find(&services, url, on.first_day(), &args).await?),
         (id, None) => id.clone().context("name an observation, or --url and --on")?,
     };
     let (proof, zip) = match id {
@@ -137,15 +137,24 @@ async fn find(
     args: &ProveArgs,
 ) -> Result<ObservationId> {
     let mut rows = observations_at(services, url, day, args.site.as_slice()).await?;
-    let on_page = rows.len();
-    rows.retain(|row| {
-        args.departure.is_none_or(|date| row.offer.departure_date == Some(date))
-            && args.variant.as_ref().is_none_or(|name| row.offer.variant.as_ref() == Some(name))
-    });
+    let on_page = choices(&rows);
+    rows.retain(|row| args.departure.is_none_or(|date| row.offer.departure_date == Some(date)));
+    if let Some(wanted) = &args.variant {
+        let is_exact = |row: &Observation| row.offer.variant.as_ref() == Some(wanted);
+        let is_like = |Observation { offer, .. }: &Observation| {
+            let mut names =
+                [&offer.variant, &offer.size, &offer.colour, &offer.sku].into_iter().flatten();
+            names.any(|name| name.to_lowercase() == wanted.to_lowercase())
+        };
+        match rows.iter().any(is_exact) {
+            true => rows.retain(is_exact),
+            false => rows.retain(is_like),
+        }
+    }
     let Some(first) = rows.first() else {
         return Err(UsageError::new(match on_page {
-            0 => format!("there is no observation of {url} in the period of {day}: `pricetrail runs list` shows what was collected"),
-            _ => format!("none of the {} of {url} in the period of {day} has that departure or variant", count(on_page, "offer")),
+            None => format!("there is no observation of {url} in the period of {day}: `pricetrail runs list` shows what was collected"),
+            Some(choices) => format!("{url} has no such departure or variant in the period of {day}. It has {choices}"),
         })
         .into());
     };
@@ -158,13 +167,27 @@ async fn find(
         ))
         .into());
     }
-    if rows.len() > 1 {
+    if let Some(choices) = choices(&rows).filter(|_| rows.len() > 1) {
         logging::note(&format!(
-            "The page had {}. This is the first; --departure or --variant picks another.",
-            count(rows.len(), "offer")
+            "The page had {choices}. This is the first; --departure or --variant picks another."
         ));
     }
     Ok(first.observation_id.clone())
+}
+
+/// How many offers there are, and what tells the first few apart.
+fn choices(rows: &[Observation]) -> Option<String> {
+    const SHOWN: usize = 12;
+
+    let names = rows.iter().map(|row| row.offer.which()).filter(|name| !name.is_empty());
+    let names = printable(&names.take(SHOWN).collect::<Vec<_>>().join(", ")).to_string();
+    let offers = count(rows.len(), "offer");
+    match rows.len() {
+        0 => None,
+        _ if names.is_empty() => Some(offers),
+        1..=SHOWN => Some(format!("{offers}: {names}")),
+        _ => Some(format!("{offers}, such as {names}")),
+    }
 }
 
 pub(crate) async fn check(app: &App, args: VerifyArgs) -> Result<Exit> {

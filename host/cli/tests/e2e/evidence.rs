@@ -152,3 +152,15 @@ fn the_auditors_guide_is_true() {
     folder.ok("demo . --no-marts");
     assert!(folder.follow(include_str!("../../../../docs/auditing.md")) > 10);
 }
+
+#[test]
+fn an_offer_is_found_by_its_size_and_week() {
+    let server = Server::start();
+    server.page("/p/cap", "<li id=C1 title=S>€5.00<li id=C2 title=M>€6.00");
+    let project = shop(&server);
+    project.publish("shop", "auto = false\neach = { css = 'li' }\n[offer]\nvariant = { attr = 'id' }\nsize = { attr = 'title' }\nprice = {}");
+    project.collect_on("2026-03-04");
+    let prove = format!("prove --url {} --on 2026-W10 --out cap.zip", server.url("/p/cap"));
+    project.ok(&format!("{prove} --variant m")).says("6.00 EUR");
+    project.run(&format!("{prove} --variant XL")).exits(2).says("2 offers: C1, C2");
+}

@@ -1,6 +1,6 @@
 //! Which runs are quarantined, and the two ways out.
 
-use pricetrail_testkit::{Project, Server};
+use pricetrail_testkit::{Project, Reply, Server};
 
 use crate::shop;
 
@@ -115,7 +115,9 @@ fn a_first_parser_reads_the_pages_that_gave_nothing() {
     let server = Server::start();
     serve(&server, |n| format!("<h2>Product {n}</h2><i data-cents={n}00></i>"));
     let project = shop(&server);
-    project.ok("run").says("no page gave a price");
+    for _ in 0..2 {
+        project.run("run").exits(3).says("no page gave a price");
+    }
     project.publish("shop", "auto = false\n[page]\nname = { css = 'h2' }\nprice = { value = '5' }");
     project.ok("run");
     assert_eq!((project.prices("").len(), server.hits("/p/").len()), (12, 12));
@@ -134,4 +136,46 @@ fn a_repaired_parser_saves_the_week_without_fetching_again() {
     );
     project.ok("runs list").says("quarantined, then repaired");
     project.ok("audit").says("reproduced 36 of 36");
+}
+
+#[test]
+fn a_first_run_is_held_to_imported_prices() {
+    let (server, earlier) = after_a_good_week();
+    earlier.ok("export --out old.warc");
+    let project = shop(&server);
+    project.publish("shop", SELECTORS);
+    project.ok(&format!("import {} --site shop", earlier.path("old.warc").display()));
+    serve(&server, |n| page(n, &format!("<p class=price>€{}00</p>", 100 + n)));
+    assert_eq!(project.collect_on("2026-03-09")[0].findings[0].check, "price_level");
+}
+
+#[test]
+fn a_shop_of_listings_is_read_in_full_by_a_suggested_parser_and_by_its_repair() {
+    let server = Server::start();
+    let serve = |tile: &str, price: &str| {
+        for page in 1..=2 {
+            let tiles = (page * 10..page * 10 + 4).map(|n| {
+                format!("<li class={tile}><a href=/p/{n}><h2>Shirt no. {n}</h2></a><b class={price}>€{n}.50</b>")
+            });
+            let next = if page == 1 { "<a rel=next href=/list/2>Next</a>" } else { "" };
+            let body = format!("<h1>Shirts</h1><ul>{}</ul>{next}", tiles.collect::<String>());
+            server.unlisted(&format!("/list/{page}"), Reply::page(body));
+        }
+    };
+    serve("card", "price");
+    let (project, first) = (crate::project(), server.url("/list/1"));
+    project.site_from("shop", &first, "");
+    project.publish("shop", "auto = false\n[[follow]]\nlinks = { css = 'a[rel=next]' }");
+    assert_eq!(project.collect_on("2026-03-02")[0].status.label(), "incomplete");
+    project.ok(&format!("parser suggest shop {first} --price 11.50"));
+    project.ok("parser publish shop").says("reparse --site shop --with v2 --append");
+    assert_eq!(project.collect_on("2026-03-03")[0].offers, 8);
+
+    serve("tile", "amount");
+    assert_eq!(project.collect_on("2026-03-09")[0].status.label(), "quarantined");
+    project.ok("parser heal shop");
+    project.ok("parser publish shop");
+    assert_eq!(project.collect_on("2026-03-10")[0].offers, 8);
+    let run = project.ok("runs list --json").json().pop().unwrap()["run"].clone();
+    project.ok(&format!("runs show {}", run.as_str().unwrap())).says("2 listing");
 }

@@ -1,3 +1,4 @@
+use pricetrail_model::Outcome;
 use pricetrail_suggest::suggest;
 
 use crate::{ENGINE, prices, read, specimen};
@@ -61,4 +62,38 @@ fn says_which_value_is_not_on_the_page() {
     let page = specimen("de-DE", "<p>49,90 €".into());
     let error = suggest(&ENGINE, "", &page, &[("price".into(), "59.90".into())], &[]).unwrap_err();
     assert!(error.to_string().contains("price \"59.90\""), "{error}");
+}
+
+fn tiles(prices: [&str; 3]) -> String {
+    let tile = |(n, price)| {
+        format!(
+            "<li class=card><a class=wish href=/wish/{n}>Merken</a><a class=go href=/hemd/{n}>\
+             <h2>Hemd {n}</h2></a><b class=price>{price} €</b>"
+        )
+    };
+    format!("<ul>{}</ul>", (1..).zip(prices).map(tile).collect::<String>())
+}
+
+#[test]
+fn sees_that_a_price_is_one_tile_of_a_listing() {
+    let page = format!(
+        "<h1>Hemden</h1>{}<a rel=next href=?s=2>Weiter</a>",
+        tiles(["19,90", "29,90", "29,90"])
+    );
+    for wanted in [&[("price", "29,90")][..], &[("price", "29,90"), ("name", "Hemd 3")]] {
+        let found = selectors(wanted, std::slice::from_ref(&page));
+        let reading = read(&found, &specimen("de-DE", page.clone()));
+        let paths: Vec<_> =
+            reading.offers.iter().map(|offer| offer.url.as_ref().unwrap().path()).collect();
+        assert_eq!(paths, ["/hemd/1", "/hemd/2", "/hemd/3"], "{found}");
+        assert_eq!((reading.outcome, reading.follow_ups.len()), (Outcome::Listing, 1));
+    }
+}
+
+#[test]
+fn recommendations_that_cost_the_same_make_no_listing() {
+    let page =
+        format!("<h1>Hose</h1><p class=now>29,90 €</p>{}", tiles(["19,90", "29,90", "39,90"]));
+    let found = selectors(&[("price", "29,90")], std::slice::from_ref(&page));
+    assert_eq!(prices(&found, &specimen("de-DE", page)), ["29.90"], "{found}");
 }

@@ -18,7 +18,7 @@ const OFFERS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Give the values of one offer. With a date, variant or size, its row stands for all rows like it.\n\nExamples:\n  pricetrail parser suggest shop page.html --price 49.90 --name \"Rain jacket\"\n  pricetrail parser suggest alpine https://www.example.com/tours/alps --price 1299 --date 2027-04-03"
+    after_help = "Give the values of one offer. With a date, variant or size, its row stands for all rows like it, and so does a tile of a listing.\n\nExamples:\n  pricetrail parser suggest shop page.html --price 49.90 --name \"Rain jacket\"\n  pricetrail parser suggest alpine https://www.example.com/tours/alps --price 1299 --date 2027-04-03"
 )]
 pub(crate) struct SuggestArgs {
     /// The site

@@ -56,7 +56,13 @@ pub(super) async fn publish(app: &App, args: PublishArgs) -> Result<Exit> {
         print(&publication)?;
     }
     if let Verdict::Published(version) = publication.verdict {
-        note_pin(&services, &args.site, version)?;
+        let site = &args.site;
+        note_pin(&services, site, version)?;
+        if !app.json && publication.review.diff.pages_changed > 0 {
+            logging::note(&format!(
+                "The next run reads the open period's failed, empty and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
+            ));
+        }
     }
     Ok(Exit::attention_if(publication.verdict == Verdict::Refused))
 }
