@@ -11,9 +11,6 @@ use pricetrail_transform::{Dbt, Publication, Transform, View};
 use crate::output::{self, count};
 use crate::{App, Exit, logging};
 
-/// How long the demo waits for dbt to be installed.
-const DEMO_PATIENCE: Duration = Duration::from_secs(90);
-
 #[derive(clap::Args)]
 #[command(
     after_help = "It runs on BigQuery if pricetrail.toml has [bigquery], and else on DuckDB. It uses the dbt that PRICETRAIL_DBT names or PATH has, or else installs a private one, which needs Python 3.11 to 3.13.\n\nExamples:\n  pricetrail transform\n  pricetrail transform --full-refresh --test"
@@ -54,10 +51,9 @@ pub(super) async fn after_demo(app: &App, services: &Services) -> Result<()> {
         Err(error) => return skip(&error),
     };
     let transform = Transform { workspace, cache: &cache, full_refresh: false, test: false };
-    let dbt = match tokio::time::timeout(DEMO_PATIENCE, dbt(&transform)).await {
-        Ok(Ok(dbt)) => dbt,
-        Ok(Err(error)) => return skip(&error),
-        Err(_) => return skip(&"installing dbt is taking long"),
+    let dbt = match dbt(&transform).await {
+        Ok(dbt) => dbt,
+        Err(error) => return skip(&error),
     };
     super::advise::in_demo(app, services, &transform, &dbt).await?;
     let publication =
