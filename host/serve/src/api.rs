@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
-use axum::response::Response;
+use axum::http::Uri;
+use axum::response::{Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use pricetrail_views::{Change, Coverage, IndexDay, Offer, OfferSearch, Recommendation, Sighting};
+use pricetrail_views::{
+    Change, Coverage, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Sighting,
+};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{OpenApi, ToSchema};
@@ -21,6 +24,7 @@ use crate::pages::index::IndexFilter;
 use crate::pages::offer::position;
 use crate::pages::recommendation::Grounded;
 use crate::pages::recommendations::AdviceFilter;
+use crate::pages::reference;
 use crate::params::{Listing, Paged, Paging};
 use crate::problem::{Problem, Result};
 use crate::site::Site;
@@ -39,7 +43,7 @@ const PROBLEMS: [(&str, &str); 6] = [
 #[openapi(
     info(
         title = "Pricetrail",
-        description = "Competitors' prices, and the evidence for each. Amounts are decimal strings, and times are UTC."
+        description = "Competitors' prices, and the evidence for each. Amounts are decimal strings, and times are UTC. A list has `items` and `total`; follow its `next` until that is null."
     ),
     components(schemas(Problem)),
     security((), ("token" = [])),
@@ -79,7 +83,19 @@ pub(crate) fn routes() -> Router<Arc<App>> {
             operation.responses.responses.insert(status.into(), response.into());
         }
     }
-    router.route("/api/v1/openapi.json", get(Json(document)))
+    let page = reference::page(&serde_json::json!(document));
+    router.route("/api", get(page)).route("/api/v1/openapi.json", get(Json(document)))
+}
+
+/// Answers what no route took. A third of all offer ids hold a `/`, which a client may well leave as it is.
+pub(crate) async fn astray(uri: Uri) -> Result<Redirect> {
+    const OFFERS: &str = "/api/v1/offers/";
+    let target = uri.path_and_query().and_then(|target| target.as_str().strip_prefix(OFFERS));
+    let (key, rest) = target
+        .and_then(|target| target.split_once("=="))
+        .and_then(|(id, rest)| Some((id.parse::<OfferKey>().ok()?, rest)))
+        .ok_or_else(|| Problem::not_found("There is nothing at this address."))?;
+    Ok(Redirect::permanent(&format!("{OFFERS}{key}{rest}")))
 }
 
 /// The sites of the registry, and those that have a history.

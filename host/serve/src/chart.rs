@@ -29,7 +29,7 @@ pub(crate) enum Chart {
     },
 }
 
-/// A value, and the page that it leads to. No value is a gap.
+/// A value, and the page that it leads to. With neither, nothing was seen.
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Point(pub(crate) Option<f64>, pub(crate) Option<String>);
 

@@ -55,6 +55,8 @@ impl Page {
     fn of(problem: &Problem, status: StatusCode) -> Self {
         let title = match status {
             StatusCode::SERVICE_UNAVAILABLE => "No prices are published yet",
+            StatusCode::GONE => "The page cannot be shown",
+            StatusCode::CONFLICT => "That cannot be done now",
             other => other.canonical_reason().unwrap_or("Error"),
         };
         Self::new(
@@ -143,7 +145,8 @@ fn document(page: Page, section: &str, app: Option<&App>) -> Markup {
                 @if app.is_some() {
                     footer {
                         @if let Some(views) = &views { span { "Published " (ui::time(views.publication.published_at)) } }
-                        a href="/api/v1/openapi.json" { "API" }
+                        a href="/api" { "API" }
+                        a hidden href="/offers#q" data-key="/" {}
                         span { "Pricetrail " (env!("CARGO_PKG_VERSION")) }
                     }
                 }

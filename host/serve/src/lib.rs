@@ -37,7 +37,6 @@ use tower_http::timeout::TimeoutLayer;
 
 pub use crate::access::Access;
 use crate::app::App;
-use crate::problem::Problem;
 
 /// A bucket is retried for about a minute before it fails, and its error says more than a timeout.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -69,7 +68,7 @@ impl Dashboard {
             .merge(api::routes())
             .merge(assets::routes())
             .merge(access::routes())
-            .fallback(async || Problem::not_found("There is nothing at this address."))
+            .fallback(api::astray)
             .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
             .layer(CatchPanicLayer::new())
             .layer(TimeoutLayer::with_status_code(StatusCode::GATEWAY_TIMEOUT, PATIENCE))

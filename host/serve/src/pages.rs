@@ -8,6 +8,7 @@ mod offers;
 mod overview;
 pub(crate) mod recommendation;
 pub(crate) mod recommendations;
+pub(crate) mod reference;
 pub(crate) mod review;
 mod run;
 mod site;

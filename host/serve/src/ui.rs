@@ -108,7 +108,8 @@ pub(crate) fn tone(word: &str) -> &'static str {
             "good"
         }
         "pending" | "partial" | "quarantined" | "limited" | "unseen" | "lapsed" => "warn",
-        "refused" | "blocked" | "missing" | "out_of_stock" | "cancelled" | "vanished" => "bad",
+        "refused" | "blocked" | "missing" | "overdue" => "bad",
+        "out_of_stock" | "cancelled" | "vanished" => "bad",
         _ => "plain",
     }
 }

@@ -114,7 +114,7 @@ impl SiteSummary {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Attention {
     pub site: String,
-    /// blocked, quarantined or missing.
+    /// blocked, quarantined or missing. The dashboard adds lapsed and overdue.
     pub concern: String,
     /// The latest period that has it.
     pub period: String,
@@ -225,6 +225,7 @@ pub struct Sighting {
     pub departure_date: Option<Date>,
     #[schema(value_type = Option<String>)]
     pub price: Option<Amount>,
+    /// The upper end, where the site gave a range.
     #[schema(value_type = Option<String>)]
     pub price_max: Option<Amount>,
     #[schema(value_type = Option<String>)]
@@ -260,11 +261,12 @@ pub struct Change {
     /// For a markdown, the struck-out price.
     #[schema(value_type = Option<String>)]
     pub previous_price: Option<Amount>,
+    /// The change as a share of `previous_price`: -0.25 is a quarter less.
     pub change_ratio: Option<f64>,
     pub currency: Option<String>,
     pub price_basis: String,
     pub price_unit: String,
-    /// Why it counts as vanished.
+    /// Why it counts as vanished, such as page_gone or not_on_page.
     pub cause: Option<String>,
     pub offer_id: String,
     pub observation_id: String,

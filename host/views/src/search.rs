@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::civil::Date;
 use memchr::memmem::Finder;
 use pricetrail_model::{Amount, UsageError};
-use pricetrail_sheet::{fold, words};
+use pricetrail_sheet::words;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
@@ -45,7 +45,9 @@ impl FromStr for OfferKey {
     type Err = UsageError;
 
     fn from_str(text: &str) -> Result<Self, UsageError> {
-        let plain = text.trim_end_matches('=').replace('+', "-").replace('/', "_");
+        // A CSV has an apostrophe before a leading `+`, which would else start a formula.
+        let plain =
+            text.trim_start_matches('\'').trim_end_matches('=').replace('+', "-").replace('/', "_");
         let bytes =
             BASE64_URL_SAFE_NO_PAD.decode(plain).ok().and_then(|bytes| bytes.try_into().ok());
         bytes.map(Self).ok_or_else(|| UsageError::new(format!("{text:?} is not an offer id")))
@@ -103,6 +105,23 @@ fn few_words<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<String>
         return Err(serde::de::Error::custom("a search has at most 16 words and 200 characters"));
     }
     Ok(Some(text))
+}
+
+/// Text as it is typed on any keyboard. Unicode takes a stroke for part of its letter, not for an accent.
+fn fold(text: &str) -> String {
+    const PLAIN: [(char, &str); 6] =
+        [('ø', "o"), ('ł', "l"), ('đ', "d"), ('ı', "i"), ('æ', "ae"), ('œ', "oe")];
+    let text = pricetrail_sheet::fold(text);
+    if text.is_ascii() {
+        return text;
+    }
+    PLAIN.iter().fold(text, |text, (letter, plain)| text.replace(*letter, plain))
+}
+
+/// A GTIN is the same with any number of zeros in front.
+fn unpadded(word: &str) -> &str {
+    let is_gtin = (12..=14).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
+    if is_gtin { &word[word.find(|digit| digit != '0').unwrap_or(6).min(6)..] } else { word }
 }
 
 /// What the index is made from.
@@ -237,7 +256,7 @@ impl OfferIndex {
     pub(crate) fn search(&self, search: &OfferSearch, sites: &[SiteSummary]) -> Vec<usize> {
         let allowed: Vec<bool> = self.sites.iter().map(|site| search.allows(site, sites)).collect();
         let query = fold(search.q.as_deref().unwrap_or_default());
-        let mut finders: Vec<Finder<'_>> = words(&query).map(Finder::new).collect();
+        let mut finders: Vec<Finder<'_>> = words(&query).map(unpadded).map(Finder::new).collect();
         // A long word is likelier to rule an offer out.
         finders.sort_by_key(|finder| std::cmp::Reverse(finder.needle().len()));
         let fits = |(at, entry): (usize, &Entry)| {
@@ -287,7 +306,7 @@ mod tests {
             json!({ "name": "Höhenweg", "price": "900", "currency": "EUR", "departure_date": "2027-04-03", "offer_status": "vanished" }),
             json!({ "name": "Große Jacke", "sku": "AB-12", "price": "49.90", "regular_price": "59.90", "currency": "EUR" }),
             json!({ "name": "Jacke", "brand": "Voss" }),
-            json!({ "name": "Mütze", "price": "1000", "currency": "CHF" }),
+            json!({ "name": "Mütze Tromsø", "gtin": "4006381333931", "price": "1000", "currency": "CHF" }),
         ];
         let mut index = OfferIndex::default();
         for (at, mut offer) in (0..).zip(offers) {
@@ -312,6 +331,8 @@ mod tests {
         assert_eq!(found(json!({ "q": " voss  jack" })), [2]);
         assert_eq!(found(json!({ "q": "grosse ab-12" })), [1]);
         assert_eq!(found(json!({ "q": "ho\u{308}hen" })), [0]);
+        assert_eq!(found(json!({ "q": "tromso" })), [3]);
+        assert_eq!(found(json!({ "q": "TROMSØ 04006381333931" })), [3]);
         assert!(found(json!({ "q": "jackevoss" })).is_empty());
     }
 
@@ -333,6 +354,7 @@ mod tests {
     fn an_id_is_read_in_both_alphabets() {
         let key: OfferKey = "+/+/+/+/+/+/+/+/+/+/+w==".parse().unwrap();
         assert_eq!(key.to_string().parse(), Ok(key));
+        assert_eq!("'+/+/+/+/+/+/+/+/+/+/+w==".parse(), Ok(key));
         assert!("+/+/".parse::<OfferKey>().is_err());
     }
 }

@@ -151,6 +151,12 @@ fn an_empty_workspace_says_what_to_do_and_the_api_fails_in_json() {
         served.get(page).is(200).says("pricetrail transform");
     }
     served.get("/sites").is(200).says("pricetrail site add");
+    served.get("/api").is(200).says("/api/v1/offers").says("lowest_price").says("change_ratio");
+    let slashed = served.get("/api/v1/offers/+/+/+/+/+/+/+/+/+/+/+w==/history?limit=1").is(308);
+    assert_eq!(
+        slashed.headers["location"],
+        "/api/v1/offers/-_-_-_-_-_-_-_-_-_-_-w/history?limit=1"
+    );
     served.get("/review").is(404);
     served.post("/review", &[], "").is(404);
 
@@ -269,6 +275,8 @@ fn a_decision_is_appended_only_from_its_own_origin_and_signed_by_the_proxy_s_use
     }
     served.post("/review", &[user], "offer=a&product=b&verdict=no").is(409);
     assert_eq!(project.archived(""), before);
+    served.get_with("/review?site=STADTMODE", &[user]).says("stadtmode · DE");
+    served.get_with("/review?site=alpine", &[user]).says("Other sites have pairs");
 
     served.post("/review", &[user, ("origin", &served.origin)], &form).is(303);
     served

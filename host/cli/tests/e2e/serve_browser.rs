@@ -144,6 +144,19 @@ fn restless(other: &str) -> String {
 }
 
 #[test]
+fn a_scraped_mark_of_direction_does_not_turn_the_date_round() {
+    let Some(tab) = Tab::new() else { return };
+    let server = Server::start();
+    server.page("/a", product("Shirt &#x202e;blue", "20.00"));
+    let project = shop(&server);
+    project.ok("run");
+    let served = Served::start(&project, "serve");
+    tab.open(&format!("{}/evidence/{}", served.origin, first_observation(&project)));
+    let left = |selector| format!("document.querySelector('.lead {selector}').offsetLeft");
+    tab.until(&format!("{} < {}", left(".quiet"), left("time")));
+}
+
+#[test]
 fn an_archived_page_runs_no_script_and_opens_no_connection() {
     let Some(tab) = Tab::new() else { return };
     // A preconnect sends no request, so connections are counted.
@@ -212,10 +225,15 @@ fn from_a_search_to_the_proof(tab: &Tab, served: &Served) {
     tab.until("location.search == '?q=hohenweg'");
     tab.click("a.name");
     tab.until("document.querySelector('.heatmaplayer image')");
+    // Its price falls once, and no stroke may slope. A sold-out week is told from an unseen one.
+    tab.until("[...document.querySelectorAll('.scatterlayer .js-line')].every(it => /^M[^A-Z]+([HV][^A-Z]+)+$/.test(it.getAttribute('d')))");
+    tab.until("document.querySelectorAll('.chart')[1].textContent.includes('No price')");
     tab.click(".scatterlayer .point");
     tab.sees("The price in the source");
     tab.click("[name=reparse]");
     tab.sees("Reproduced");
+    tab.press(&["/"]);
+    tab.until("document.activeElement.name == 'q'");
 
     for (site, drawn) in [("fjordwear", "Parser v2"), ("stadtmode", "Struck-out price")] {
         tab.open(&format!("{}/offers?site={site}&marked_down=true", served.origin));
@@ -255,6 +273,7 @@ fn nothing_overflows_a_phone(tab: &Tab, served: &Served) {
         "/index",
         "/recommendations",
         "/review",
+        "/api",
         &evidence,
     ] {
         tab.open(&format!("{}{page}", served.origin));

@@ -22,7 +22,8 @@ function lines(chart, colour, layout, element) {
       customdata: line.points.map(([, link]) => link),
       connectgaps: false,
       cliponaxis: false,
-      line: { color, width: line.is_minor ? 1.5 : 2.25, dash: line.is_minor ? "dot" : "solid" },
+      // Steps, since a slope would pass through prices that no one asked.
+      line: { color, shape: "hv", width: line.is_minor ? 1.5 : 2.25, dash: line.is_minor ? "dot" : "solid" },
       marker: { color, opacity: 1, line: { width: 0 }, size: line.points.map((_, at) => (hasDots || isAlone(at) ? (line.is_minor ? 5 : 8) : 0)) },
       hovertemplate: `%{y:${chart.format}} ${plain(chart.unit)}`,
     };
@@ -47,23 +48,32 @@ function heat(chart, colour, layout, element) {
   Object.assign(layout.xaxis, { type: "category", showgrid: false, fixedrange: true, tickangle: 0, nticks: Math.floor((element.clientWidth - 150) / 90) });
   Object.assign(layout.yaxis, { type: "category", showgrid: false, autorange: "reversed" });
   const gap = chart.columns.length > 80 ? 0 : 2;
-  return [{
-    type: "heatmap",
-    x: chart.columns,
-    y: chart.rows,
-    z: chart.cells.map((row) => row.map(([value]) => value)),
-    customdata: chart.cells.map((row) => row.map(([, link]) => link)),
+  const each = (part) => chart.cells.map((row) => row.map(part));
+  const grid = { type: "heatmap", x: chart.columns, y: chart.rows, customdata: each(([, link]) => link), xgap: gap, ygap: gap, hoverongaps: false };
+  const values = {
+    ...grid,
+    z: each(([value]) => value),
     colorscale: [[0, colour("heat-low")], [1, colour("heat-high")]],
     colorbar: { thickness: 10, outlinewidth: 0, tickformat: chart.format },
     showscale: !hasRoom,
     ...(isShare(chart) && { zmin: 0, zmax: 1 }),
-    xgap: gap,
-    ygap: gap,
-    hoverongaps: false,
     texttemplate: hasRoom ? `%{z:${chart.format}}` : "",
     textfont: { size: 12, color: colour("text") },
     hovertemplate: `%{y}, as seen in %{x}<br>%{z:${chart.format}} ${plain(chart.unit)}<extra></extra>`,
-  }];
+  };
+  // A departure that was listed with no price, as when sold out, must not look like one that was not seen.
+  const isUnpriced = ([value, link]) => value === null && link !== null;
+  const unpriced = {
+    ...grid,
+    z: each((cell) => (isUnpriced(cell) ? 1 : null)),
+    text: each((cell) => (isUnpriced(cell) ? "No price" : "")),
+    colorscale: [[0, colour("edge")], [1, colour("edge")]],
+    showscale: false,
+    texttemplate: hasRoom ? "%{text}" : "",
+    textfont: values.textfont,
+    hovertemplate: "%{y}, as seen in %{x}<br>%{text}<extra></extra>",
+  };
+  return chart.cells.flat().some(isUnpriced) ? [values, unpriced] : [values];
 }
 
 async function draw(element) {

@@ -118,7 +118,10 @@ fn cells(change: &Change) -> Markup {
         td.number {
             (terms!(change).price(change.price, &change.observation_id))
             @if let Some((price, id)) = change.previous_price.zip(change.previous_observation_id.as_ref()) {
-                small { "was " a.price href=(ui::evidence_url(id)) title="Show the evidence" { (ui::number(price)) } }
+                small { "was " a.price href=(ui::evidence_url(id)) title="Show the evidence" {
+                    // The site's own claim is struck out, unlike a price that it was seen to ask.
+                    @if change.change == ChangeKind::Markdown { s { (ui::number(price)) } } @else { (ui::number(price)) }
+                } }
             }
         }
         @match change.change {

@@ -103,7 +103,7 @@ fn heading(evidence: &Evidence, actions: Markup) -> Markup {
     });
     let which = ui::which(offer.departure_date, offer.variant.as_deref());
     let lead = html! {
-        a href=(ui::offer_url(&row.offer_id.to_string())) { (name(evidence)) @if !which.is_empty() { ", " (which) } }
+        a href=(ui::offer_url(&row.offer_id.to_string())) { bdi { (name(evidence)) } @if !which.is_empty() { ", " bdi { (which) } } }
         " · " (ui::site(row.site.as_str())) " · " (ui::time(row.captured_at))
     };
     ui::heading(&title, lead, actions)

@@ -68,7 +68,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<IndexFilter>) -> R
         let here = listed.query("/index");
         let title = ui::joined([&shown.country, &shown.member].into_iter().flatten());
         let choice = html! {
-            form.actions {
+            form.actions.joined {
                 (ui::select(&here, ("", "country"), "", ui::names(countries.iter().map(|slice| &slice.0.country))))
                 button { "Show" }
             }

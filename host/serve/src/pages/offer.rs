@@ -41,12 +41,15 @@ pub(super) async fn page(
             Some(_) => views.read(around(&views.series(at)?, own.first(), HEAT_SIGHTINGS))?,
             None => Vec::new(),
         };
+        // An offer with no price may name no currency either.
+        let priced = trip.iter().chain(&history).rfind(|sighting| sighting.price.is_some());
+        let heat = priced.and_then(|priced| heat_map(&trip, terms!(priced)));
         let on_page = siblings(views, &offer)?;
         let others: Vec<Offer> = views.read(around(&on_page, Some(&at), SIBLINGS))?;
 
         let name = offer.name.as_deref().unwrap_or("Unnamed offer");
         let which = ui::which(offer.departure_date, offer.variant.as_deref());
-        let lead = html! { (ui::site(&offer.site)) @for part in [which, offers::about(&offer)] { @if !part.is_empty() { " · " (part) } } };
+        let lead = html! { (ui::site(&offer.site)) @for part in [which, offers::about(&offer)] { @if !part.is_empty() { " · " bdi { (part) } } } };
         let price = html! { div.headline { (terms!(offer).prices(offer.price, offer.regular_price, &offer.observation_id)) } };
         let body = html! {
             (ui::heading(name, lead, price))
@@ -57,7 +60,7 @@ pub(super) async fn page(
                 }
                 (facts(&offer))
             }))
-            @if let Some(chart) = heat_map(&trip, terms!(offer)) {
+            @if let Some(chart) = heat {
                 (ui::card("Departures by week of capture", ui::csv(format!("{url}/departures.csv")), chart.show("The price of each departure in each week. The CSV has the same values.")))
             }
             div.columns {
@@ -88,10 +91,14 @@ fn around<'a>(positions: &'a [usize], centre: Option<&usize>, most: usize) -> &'
 }
 
 fn point(sighting: &Sighting, amount: Option<Amount>) -> Point {
-    Point(
-        amount.map(Amount::approximate),
-        amount.map(|_| ui::evidence_url(&sighting.observation_id)),
-    )
+    Point(amount.map(Amount::approximate), Some(ui::evidence_url(&sighting.observation_id)))
+}
+
+/// Two decimals, unless that would round a price.
+fn format(sightings: &[Sighting]) -> &'static str {
+    const CENT: i128 = 10_000_000;
+    let mut prices = sightings.iter().filter_map(|sighting| sighting.price);
+    if prices.all(|price| price.to_billionths() % CENT == 0) { ",.2f" } else { ",~f" }
 }
 
 /// Prices on different terms cannot be compared, so each has a line of its own.
@@ -125,13 +132,14 @@ fn history_chart(history: &[Sighting]) -> Option<Chart> {
         changes.map(|pair| Mark(pair[1].period.first_day(), format!("Parser {}", pair[1].release)));
     let unit =
         all_terms.first().map(|terms| if is_mixed { String::new() } else { terms.unit() })?;
-    Some(Chart::Lines { format: ",.2f", unit, lines, marks: marks.collect(), baseline: None })
+    let (format, marks) = (format(history), marks.collect());
+    Some(Chart::Lines { format, unit, lines, marks, baseline: None })
 }
 
-/// Each departure's last price of each week, on the offer's own terms.
+/// Each departure as it was last seen in each week. A price on other terms is left out.
 fn heat_map(trip: &[Sighting], terms: Terms<'_>) -> Option<Chart> {
     let mut cells = BTreeMap::new();
-    for sighting in trip.iter().filter(|it| it.price.is_some() && terms!(it) == terms) {
+    for sighting in trip.iter().filter(|it| it.price.is_none() || terms!(it) == terms) {
         let week = Period::of_day(sighting.period.first_day(), Cadence::Weekly);
         cells.insert((sighting.departure_date?, week), point(sighting, sighting.price));
     }
@@ -144,7 +152,7 @@ fn heat_map(trip: &[Sighting], terms: Terms<'_>) -> Option<Chart> {
         weeks.iter().map(|&week| cells.remove(&(departure, week)).unwrap_or_default()).collect()
     };
     Some(Chart::Heat {
-        format: ",.2f",
+        format: format(trip),
         unit: terms.unit(),
         cells: departures.iter().map(row).collect(),
         columns: weeks.iter().map(ToString::to_string).collect(),

@@ -95,7 +95,7 @@ fn filters(here: &Here, views: &Views) -> Markup {
         [("true", "Yes"), ("false", "No")].map(|(value, text)| (value.into(), text.into()));
     html! {
         form.filters role="search" {
-            label.grow { "Search" input type="search" name="q" value=[here.get("q")] placeholder="Name, brand, destination, SKU or GTIN" data-key="/" maxlength="200"; }
+            label.grow { "Search" input #q type="search" name="q" value=[here.get("q")] placeholder="Name, brand, destination, SKU or GTIN" data-key="/" maxlength="200"; }
             (ui::select(here, ("Site", "site"), "All sites", ui::names(sites.clone().map(|site| &site.site))))
             (ui::select(here, ("Status", "status"), "Any", ui::words(Status::VARIANTS)))
             (ui::select(here, ("Order", "sort"), "", ui::words(Sort::VARIANTS)))

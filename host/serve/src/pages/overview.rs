@@ -2,8 +2,9 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use jiff::Timestamp;
 use maud::{Markup, html};
-use pricetrail_views::{Attention, Change, ChangeKind};
+use pricetrail_views::{Attention, Change, ChangeKind, SiteSummary};
 use strum::VariantArray;
 
 use super::changes::{self, ChangeFilter};
@@ -65,9 +66,15 @@ pub(super) async fn page(State(app): Shared) -> Result<Page> {
     .await
 }
 
-/// What the runs met, and the approvals that no longer hold.
+/// The approvals that no longer hold, the sites that have fallen silent, and what the runs met.
 async fn concerns(app: &App) -> Result<Vec<Attention>> {
-    let lapses = Site::all(app).await?.into_iter().filter_map(|site| {
+    let (sites, views) = (Site::all(app).await?, app.views()?);
+    let is_approved = |summary: &&SiteSummary| {
+        sites.iter().any(|site| site.site == summary.site && site.legal_status == "approved")
+    };
+    let (now, approved) = (app.services.clock.now(), views.sites().iter().filter(is_approved));
+    let silent: Vec<_> = approved.filter_map(|site| overdue(site, now)).collect();
+    let lapses = sites.into_iter().filter_map(|site| {
         Some(Attention {
             ending_reason: Some(site.legal_problem?),
             site: site.site,
@@ -77,7 +84,25 @@ async fn concerns(app: &App) -> Result<Vec<Attention>> {
             run_id: None,
         })
     });
-    Ok(lapses.chain(app.query(|views| Ok(views.select(&[])?)).await?).collect())
+    Ok(lapses.chain(silent).chain(app.query(|views| Ok(views.select(&[])?)).await?).collect())
+}
+
+/// The periods that have ended since a site's last. The views know no clock, so they cannot tell
+/// that all collecting or publishing has stopped.
+fn overdue(site: &SiteSummary, now: Timestamp) -> Option<Attention> {
+    if site.is_simulated || site.is_blocked || site.coverage == "missing" {
+        return None;
+    }
+    let later = std::iter::successors(Some(site.last_period.next()), |period| Some(period.next()));
+    let (period, period_count) = later.take_while(|period| period.end() <= now).zip(1..).last()?;
+    Some(Attention {
+        site: site.site.clone(),
+        concern: "overdue".into(),
+        period: period.to_string(),
+        period_count,
+        run_id: None,
+        ending_reason: Some(format!("Its prices are those of {}.", site.last_period)),
+    })
 }
 
 fn attention(concerns: &[Attention]) -> Markup {
@@ -86,7 +111,6 @@ fn attention(concerns: &[Attention]) -> Markup {
     }
     let rows = html! {
         @for concern in concerns.iter().take(CONCERNS) {
-
             tr {
                 td { (ui::badge(&concern.concern)) }
                 td { (ui::site(&concern.site)) }
@@ -115,12 +139,38 @@ fn advice(Attention { site, concern, period_count, run_id, .. }: &Attention) -> 
         "lapsed" => {
             format!("It gets no request until the approval in `sites/{site}.toml` is renewed.")
         }
+        "overdue" => format!(
+            "Nothing is published for {periods}. See that `pricetrail run` and `pricetrail transform` still run."
+        ),
         _ => format!(
-            "No prices for {periods} lately. A gap stays, unless `pricetrail import` has pages from that time."
+            "Lately it lacks the prices of {periods}. A gap stays, unless `pricetrail import` has pages from that time."
         ),
     }
 }
 
 pub(super) async fn attention_csv(State(app): Shared) -> Result<Response> {
     csv::of("attention", &concerns(&app).await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_is_overdue_once_a_whole_period_has_passed_without_it() {
+        let site: SiteSummary = serde_json::from_value(serde_json::json!({
+            "site": "a", "site_name": "a", "cadence": "weekly", "coverage": "complete",
+            "first_period_start": "2027-01-04", "last_period": "2027-W01",
+            "is_blocked": false, "is_simulated": false, "price_drop_count": 0,
+            "price_rise_count": 0, "new_count": 0, "vanished_count": 0, "markdown_count": 0,
+        }))
+        .unwrap();
+        let on = |site: &SiteSummary, time: &str| {
+            overdue(site, time.parse().unwrap()).map(|it| (it.period, it.period_count))
+        };
+        assert_eq!(on(&site, "2027-01-17T23:59:59Z"), None);
+        assert_eq!(on(&site, "2027-01-18T00:00:00Z"), Some(("2027-W02".into(), 1)));
+        assert_eq!(on(&site, "2027-02-03T00:00:00Z"), Some(("2027-W04".into(), 3)));
+        assert_eq!(on(&SiteSummary { is_blocked: true, ..site }, "2027-02-03T00:00:00Z"), None);
+    }
 }

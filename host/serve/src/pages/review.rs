@@ -71,11 +71,15 @@ impl Desk {
 }
 
 impl Place {
-    fn open<'a>(&self, queue: &'a Queue) -> Vec<&'a Entry> {
+    fn open_on<'a>(&self, queue: &'a Queue, site: Option<&str>) -> Vec<&'a Entry> {
         let mut open: Vec<_> =
             if self.sample { queue.sample(SAMPLE).collect() } else { queue.review().collect() };
-        open.retain(|entry| self.site.as_ref().is_none_or(|site| *site == entry.site));
+        open.retain(|entry| site.is_none_or(|site| site.eq_ignore_ascii_case(&entry.site)));
         open
+    }
+
+    fn open<'a>(&self, queue: &'a Queue) -> Vec<&'a Entry> {
+        self.open_on(queue, self.site.as_deref())
     }
 }
 
@@ -137,17 +141,28 @@ pub(super) async fn page(
 
     let tab = |label: &str, sample: bool| {
         html! {
-            a.button href=(Here::at("/review").with("sample", if sample { "true" } else { "" })) aria-current=[(sample == place.sample).then_some("true")] { (label) }
+            a.button href=(Here::at("/review").with("site", here.get("site").unwrap_or_default()).with("sample", if sample { "true" } else { "" })) aria-current=[(sample == place.sample).then_some("true")] { (label) }
+        }
+    };
+    let sites = ui::names(place.open_on(&session.queue, None).into_iter().map(|entry| &entry.site));
+    let has_others = !sites.is_empty();
+    let choice = html! {
+        @if sites.len() > 1 || place.site.is_some() {
+            form.actions.joined {
+                @if place.sample { input type="hidden" name="sample" value="true"; }
+                (ui::select(&here, ("", "site"), "All sites", sites)) button { "Show" }
+            }
         }
     };
     let lead =
         format!("{} to decide. Decisions are signed as {actor}.", ui::count(open.len(), "pair"));
     let body = html! {
-        (ui::heading("Match review", lead, html! { (tab("In doubt", false)) (tab("Golden sample", true)) (ui::csv(onward(&here, 0).csv())) }))
+        (ui::heading("Match review", lead, html! { (choice) (tab("In doubt", false)) (tab("Golden sample", true)) (ui::csv(onward(&here, 0).csv())) }))
         @if let Some((.., verdict)) = again { p.notice.plain { "You answered “" (verdict_label(*verdict)) "”. A new answer replaces that." } }
         section.card {
             @match entry {
                 Some(entry) => { (pair(entry, offer.as_ref(), !place.sample)) (buttons(entry, &here, at, again.is_some())) }
+                None if has_others => (ui::empty("Nothing waits for this site", "Other sites have pairs to decide.")),
                 None if session.queue.has_run() => (ui::empty("Nothing waits for you", "The next `pricetrail match` may bring more.")),
                 None => (ui::empty("Nothing is matched yet", "Run `pricetrail catalogue import FILE` and then `pricetrail match`.")),
             }
@@ -157,7 +172,10 @@ pub(super) async fn page(
                 ul.list { @for (place, (_, entry, verdict)) in own.iter().take(SHOWN).enumerate() {
                     li.decided {
                         span.badge.good[*verdict != Verdict::No].bad[*verdict == Verdict::No] { (verdict_label(*verdict)) }
-                        span { (entry.product.description.name) span.muted { " and " } (entry.offer.description.name) }
+                        span {
+                            (entry.product.description.name) span.muted { " and " } (entry.offer.description.name)
+                            small { (ui::joined([&entry.product.id, &entry.site].into_iter().chain(&entry.offer.description.colour))) }
+                        }
                         a href=(onward(&here, at).with("offer", &entry.offer.key).with("product", &entry.product.key)) data-key=[(place == 0).then_some("u")] {
                             "Change" @if place == 0 { " " kbd { "U" } }
                         }

@@ -40,10 +40,9 @@ pub(super) async fn page(
     let run = app.services.run(&id.parse()?).await?;
     let (title, troubles) = (format!("Run {}", run.run), listing.paging.of(&troubles(&run)));
     let lead = html! { (ui::label(&run.kind.to_string())) " of " (ui::site(run.run.site.as_str())) " for " (run.period) ", started " (ui::time(run.started_at)) };
-    let outcomes = run
-        .outcomes
-        .iter()
-        .map(|(outcome, pages)| format!("{} {}", ui::number(pages), outcome.replace('_', " ")));
+    let outcomes = run.outcomes.iter().map(|(outcome, pages)| {
+        format!("{}: {}", ui::label(outcome), ui::count(*pages as usize, "page"))
+    });
     let rows = html! {
         @for trouble in &troubles.items { tr { td { (trouble.stage) } td.wide { (trouble.reason) small { (ui::or_blank(trouble.url.as_ref())) } } } }
     };
@@ -64,7 +63,7 @@ pub(super) async fn page(
             (ui::facts([
                 ("Status", ui::badge(run.status.to_string())),
                 ("Parser", html! { (Vec::from_iter(run.releases.iter().map(ToString::to_string)).join(", ")) }),
-                ("Pages by outcome", html! { (Vec::from_iter(outcomes).join(", ")) }),
+                ("Read as", html! { (ui::joined(outcomes)) }),
                 ("Signed", ui::or_blank(run.signature.as_ref().map(|it| format!("{}: {}", it.by, it.reason)))),
             ]))
         }

@@ -75,8 +75,10 @@ pub struct Recommendation {
     /// Our price, of the cheapest size.
     #[schema(value_type = String)]
     pub price: Amount,
+    /// Null for a hold.
     #[schema(value_type = Option<String>)]
     pub new_price: Option<Amount>,
+    /// The change as a share of `price`: -0.25 is a quarter less.
     pub change_ratio: Option<f64>,
     /// The guard that kept the price above the rule's target.
     pub limited_by: Option<String>,
