@@ -96,6 +96,7 @@ static MEMBER: Phrases = Phrases::new(
     loyalty, clubcard, carte fidelite, carte de fidelite, carta fedelta, klantenkaart, lojalumo
     s kartou, ar karti, kliendikaardiga, uz karticu, avec code, con el codigo, при оплате, с картой, con transferencia, pagando con, by bank transfer, bei vorkasse, avec la carte, con carta
     com cartao, met kortingscode, z karta, w aplikacji, after coupon, after rebate, with trade in
+    auto ship, autodelivery, auto replenish, repeat delivery, sparabo, spar abo, im abo
     trade in, auto delivery, autoship, по карте, по промокоду, оптовая, оптом, 会員, 会员, 會員",
 );
 static MEASURE_LABEL: Phrases = Phrases::new(
@@ -155,6 +156,10 @@ static DELIVERY: Phrases = Phrases::new(
 static DELIVERED: Phrases = Phrases::new(
     "price with shipping, price with delivery, price incl shipping, price incl delivery
     price including shipping, price including delivery, preis inkl versand*",
+);
+/// These count only as the whole label, since "free samples" is a badge.
+static SAMPLE: Phrases = Phrases::new(
+    "sample, samples, sample price, order a sample, swatch, swatches, muster, musterpreis, echantillon",
 );
 static UNRELATED: Phrases = Phrases::new(
     "subtotal, sub total, cart total, basket total, order total, your cart, your basket
@@ -230,6 +235,9 @@ impl Role {
         let last = |phrases| within(phrases, 4);
         if within(&LOWEST_RECENT, usize::MAX).is_some() {
             return Self::LowestRecent;
+        }
+        if SAMPLE.contain(words) {
+            return Self::Unrelated;
         }
         // "Free shipping" is a badge, unless the amount is its threshold.
         let delivery = last(&DELIVERY)

@@ -74,6 +74,14 @@ static OUT_OF_STOCK: Phrases = Phrases::new(
     временно отсутствует, знято з виробництва, неналичен, tam het hang, ngung kinh doanh, habis
     สินคาหมด, نفد, نفدت, نفذت الكمية, 无货, 已下架, 補貨中, 販売終了, 일시품절, 售罄, 缺貨, 售完, 품절, غير متوفر, ناموجود, אזל",
 );
+/// These name stock that is not there yet.
+static AWAITED: Phrases = Phrases::new(
+    "in stock soon, available soon, available again soon, awaiting stock, bald verfugbar, bald wieder
+    demnachst verfugbar, demnachst wieder, bientot disponible, bientot en stock, bientot de retour
+    proximamente disponible, disponible proximamente, presto disponibile, disponivel em breve
+    binnenkort leverbaar, binnenkort beschikbaar, binnenkort weer, snart i lager, snart pa lager
+    wkrotce dostepn*, dostepny wkrotce, yakinda stok*, скоро в наличии",
+);
 static PREORDER: Phrases = Phrases::new(
     "pre order*, preorder*, pre sale, presale, back order*, backorder*, onbackorder, made to order
     vorbestell*, nachbestell*, precommande*, pre commande*, sur commande, preventa, pre venda
@@ -179,7 +187,10 @@ fn stated(words: &Words) -> Option<Availability> {
         Some(Availability::Cancelled)
     } else if PREORDER.occur_in(words) {
         Some(Availability::Preorder)
-    } else if OUT_OF_STOCK.find_all(words).any(is_out) || NONE_LEFT.contain(words) {
+    } else if OUT_OF_STOCK.find_all(words).any(is_out)
+        || AWAITED.occur_in(words)
+        || NONE_LEFT.contain(words)
+    {
         Some(Availability::OutOfStock)
     } else if ON_REQUEST.occur_in(words) {
         Some(Availability::OnRequest)

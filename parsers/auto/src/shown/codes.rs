@@ -178,9 +178,11 @@ fn codes_in(
     let is_named = |node| view.near_hints(node, 1).has(Hints::SKU);
     let looks_on = has_label
         || is_near
-            && line
-                .parts()
-                .any(|(part, node)| part.len() <= 44 && has_digit(part) && is_named(node));
+            && line.parts().any(|(part, node)| {
+                part.len() <= 44
+                    && (has_digit(part) || part.contains('-') && is_code(part))
+                    && is_named(node)
+            });
     let mut label_start = 0;
     for start in token_starts(text).take(if looks_on { 24 } else { 0 }) {
         let part = line.part_range(start);
@@ -197,8 +199,11 @@ fn codes_in(
         if !(is_code(value) || ends_line && is_lettered(value)) || start < label_start {
             continue;
         }
-        // A label is what stands since the last code, or in the element before.
-        let near_start = line.part_range(start.saturating_sub(2)).start.max(label_start);
+        // A label is what stands since the last code, or in the element before, or after a bar.
+        let after_bar =
+            text[..start].trim_end_matches([' ', '|']).rfind('|').map_or(0, |bar| bar + 1);
+        let near_start =
+            line.part_range(start.saturating_sub(2)).start.max(label_start).max(after_bar);
         let named = |from: usize| named_by(&Words::of(&text[from..start]));
         let label = has_label
             .then(|| named(label_start).or_else(|| named(near_start.min(start))))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pricetrail_html::Node;
 use pricetrail_page::{Availability, Field, Offer};
-use pricetrail_values::{Dates, Doubt, Phrases, read_duration, read_stock};
+use pricetrail_values::{Dates, Doubt, Phrases, Unit, read_duration, read_stock};
 
 use super::hints::Hints;
 use super::labels::column_heading;
@@ -24,6 +24,9 @@ static HEADINGS: Phrases = Phrases::new(
     заезд*, вылет*, αναχωρησ*",
 );
 
+/// These head a column of delivery days too, so they count only under a price that suits a trip.
+static DATE: Phrases = Phrases::new("date, datum, fecha, data, dato, дата");
+
 static DELIVERY: Phrases =
     Phrases::new("delivery, shipping, livraison, entrega, consegna, dostaw*, teslimat, доставк*");
 
@@ -35,10 +38,13 @@ const LONGEST_ROW: usize = 24;
 /// One offer for each row that has a date to come and its own price or status.
 pub(crate) fn offers(reader: &Reader<'_, '_>, view: &View<'_>, shown: &Shown<'_>) -> Vec<Offer> {
     let page = reader.page;
-    let is_heading = |index: &usize| {
-        view.lines[*index].text.len() < 60
-            && HEADINGS.occur_in(view.lines[*index].words())
-            && !DELIVERY.occur_in(view.lines[*index].words())
+    let is_teaser = |tag: &Tag| tag.price.from || tag.price.unit == Some(Unit::Person);
+    let has_teaser = shown.prices.all().iter().any(|tag| tag.is_likely() && is_teaser(tag));
+    let is_heading = |&index: &usize| {
+        let line = &view.lines[index];
+        line.text.len() < 60
+            && (HEADINGS.occur_in(line.words()) || has_teaser && DATE.contain(line.words()))
+            && !DELIVERY.occur_in(line.words())
     };
     // The heading stands over some price.
     let last_price = shown.prices.all().last().map_or(0, |tag| tag.line + 1);

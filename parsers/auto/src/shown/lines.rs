@@ -282,6 +282,9 @@ fn joint(line: &Line<'_>, piece: &str, node: Node<'_>, broke: bool, spaced: bool
                     Err(pricetrail_values::Doubt::Absent(_))
                 )
         };
+        if after_digit && is_sign(piece) && opens_amount(node, last_node) {
+            return Joint::Break;
+        }
         if after_digit && is_sign(piece) || before_digit && is_sign(&line.text) {
             return Joint::With(" ");
         }
@@ -298,6 +301,19 @@ fn joint(line: &Line<'_>, piece: &str, node: Node<'_>, broke: bool, spaced: bool
         (false, true) => Joint::With(""),
         (false, false) => Joint::With(" "),
     }
+}
+
+/// Whether a currency sign shares an element with a number after it, and not with the one `before`.
+fn opens_amount(sign: Node<'_>, before: Node<'_>) -> bool {
+    let Some(own) = sign.ancestors().take(3).take_while(|up| !up.contains(before)).last() else {
+        return false;
+    };
+    let after = own.descendants().take(24).filter(|&node| node > sign);
+    let mut texts = after.filter(|node| node.kind() == NodeKind::Text).map(|node| node.run().text);
+    let Some(next) = texts.find(|text| !text.is_empty()) else { return false };
+    let digits = next.bytes().take_while(u8::is_ascii_digit).count();
+    // Two digits after a euro sign can be cents: "35€99".
+    digits > 0 && !(digits == 2 && sign.run().text == "€" && !next[2..].starts_with(['.', ',']))
 }
 
 /// Whether two text nodes could be parts of one price: near in the tree, and not two cells.

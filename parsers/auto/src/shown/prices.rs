@@ -43,7 +43,6 @@ pub(crate) struct Tag {
     role: Role,
     hints: Hints,
     pub(crate) score: i32,
-
     /// Whether it stands in one price box with the tag before it.
     follows_closely: bool,
     /// Whether it follows another amount, after words that name something else.
@@ -191,7 +190,6 @@ impl<'v> Prices<'v> {
                 hints,
                 score: 0,
                 is_introduced: false,
-
                 follows_closely: previous.is_some_and(|previous| {
                     each.line - previous.line <= 4
                         && view
@@ -399,6 +397,7 @@ fn ranks(tags: &[Tag], title: Option<usize>) -> Vec<i32> {
         let is_reduced = !tag.is_former() && before.into_iter().chain(after).any(was);
         tag.score + 8 * i32::from(first == Some(index)) + 8 * i32::from(is_reduced)
             - 10 * i32::from(tag.is_introduced)
+            - 10 * i32::from(tag.hints.has(Hints::SIDE) && Some(tag.line) < title)
     };
     tags.iter().enumerate().map(rank).collect()
 }

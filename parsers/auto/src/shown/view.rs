@@ -11,7 +11,6 @@ use super::hints::{Classes, Hints, Memo};
 use super::lines::{Line, lines};
 use super::tiles::Tiles;
 use crate::fields::Reader;
-
 use crate::name::Name;
 use crate::survey::Survey;
 
@@ -38,6 +37,13 @@ fn is_labelled_price(line: &Line<'_>) -> bool {
         && PRICE.end_from(line.words(), 0).is_some_and(|end| {
             line.words().as_str()[end..].bytes().all(|byte| matches!(byte, b' ' | b'#'))
         })
+}
+
+/// Whether it ends in a dash for no cents, as only money does: "249,-", "1 495:-".
+fn ends_in_dash(text: &str) -> bool {
+    let before_point =
+        text.strip_suffix(['-', '–']).and_then(|rest| rest.strip_suffix([',', '.', ':']));
+    before_point.is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether an element by itself is about other products.
@@ -123,6 +129,7 @@ impl<'a> View<'a> {
                     && self.near_hints(node, 2).has(Hints::PRICE)
             })
             || is_labelled_price(line)
+            || line.text.len() <= 48 && ends_in_dash(&line.text)
     }
 
     /// Whether a number in a line is money. A style sheet or an icon can supply its currency.
@@ -136,6 +143,7 @@ impl<'a> View<'a> {
         !mention.price.amount.is_zero()
             && (mention.has_sign()
                 || is_bare_price()
+                || mention.has_cents && ends_in_dash(&line.text)
                 || mention.has_cents && is_labelled_price(line))
     }
 

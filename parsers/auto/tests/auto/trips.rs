@@ -87,3 +87,16 @@ fn dates_in_numbers_need_a_locale() {
     expect(html, "departure_date price price_basis", "- 900 from");
     assert!(read(html).warnings[0].contains("set a locale"));
 }
+
+#[test]
+fn a_column_headed_date_needs_a_price_that_suits_a_trip() {
+    let page = |price: &str| {
+        format!(
+            "<h1>Alps</h1><p class=price>{price}</p><table><tr><th>Date<th>Price<th>Status
+            <tr><td>3 Apr 2027<td>€1,299<td>Only 2 left<tr><td>1 May 2027<td><td>Sold out</table>"
+        )
+    };
+    let expected = "2027-04-03 1299 limited; 2027-05-01 - out_of_stock";
+    expect(&page("from €999"), "departure_date price availability", expected);
+    expect(&page("€999"), "departure_date price", "- 999");
+}
