@@ -75,13 +75,9 @@ choices! {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SiteSummary {
     pub site: String,
-    /// Its alias, or else its name.
-    pub site_name: String,
     pub country: Option<String>,
     pub currency: Option<String>,
     pub cadence: String,
-    /// As the registry had it at the latest run.
-    pub legal_status: Option<String>,
     pub is_blocked: bool,
     pub is_simulated: bool,
     pub first_period_start: Date,

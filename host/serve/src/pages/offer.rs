@@ -222,3 +222,22 @@ pub(super) async fn siblings_csv(State(app): Shared, Path(id): Path<String>) -> 
         move |views: &Views| siblings(views, &views.read(&[position(views, &id)?])?.remove(0));
     csv::stream::<Offer>(&app, "offers", find).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chart_rounds_no_price() {
+        let at = |price: &str| -> Sighting {
+            serde_json::from_value(serde_json::json!({
+                "period": "2027-W01", "price": price, "price_basis": "exact", "price_unit": "item",
+                "availability": "unknown", "is_corrected": false, "offer_id": "",
+                "observation_id": "", "release": "v1", "captured_at": "2027-01-04T06:00:00Z",
+            }))
+            .unwrap()
+        };
+        assert_eq!(format(&[at("1299"), at("0.99")]), ",.2f");
+        assert_eq!(format(&[at("1299"), at("1.234")]), ",~f");
+    }
+}

@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn a_site_is_overdue_once_a_whole_period_has_passed_without_it() {
         let site: SiteSummary = serde_json::from_value(serde_json::json!({
-            "site": "a", "site_name": "a", "cadence": "weekly", "coverage": "complete",
+            "site": "a", "cadence": "weekly", "coverage": "complete",
             "first_period_start": "2027-01-04", "last_period": "2027-W01",
             "is_blocked": false, "is_simulated": false, "price_drop_count": 0,
             "price_rise_count": 0, "new_count": 0, "vanished_count": 0, "markdown_count": 0,
