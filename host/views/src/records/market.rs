@@ -156,5 +156,7 @@ pub struct Verdicts {
     pub country: String,
     /// markdown, hold, stopped or no_rule.
     pub verdict: String,
+    pub rule: Option<String>,
+    pub stopped_by: Option<String>,
     pub product_count: u64,
 }
