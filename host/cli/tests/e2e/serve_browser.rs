@@ -209,12 +209,13 @@ fn the_demo_is_served() {
     let project = Project::empty(BINARY);
     let served = Served::start(&project, "demo . --serve");
     walk(&served);
+    // Before the review, since a new decision makes the advice stale.
+    compare_with_rows(&project, &served);
     if let Some(tab) = Tab::new() {
         from_a_search_to_the_proof(&tab, &served);
         review_by_keyboard(&tab, &served, &project);
         nothing_overflows_a_phone(&tab, &served);
     }
-    compare_with_rows(&project, &served);
 }
 
 fn from_a_search_to_the_proof(tab: &Tab, served: &Served) {
