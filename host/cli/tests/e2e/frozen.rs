@@ -7,9 +7,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pricetrail_testkit::{Project, Reply, Server, product};
+use pricetrail_warehouse::{Table, WORKSPACE_TABLES, decode};
+use serde_json::Value;
 
 use crate::collect::{departures, tour_operator};
-use crate::{SELECTORS, project};
+use crate::{BINARY, SELECTORS, project};
 
 fn frozen() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen")
@@ -50,20 +52,75 @@ fn history() -> Project {
     project
 }
 
+/// The demo, with a batch in every ledger and a recommendation's bundle. It needs dbt.
+fn advised() -> Project {
+    let (project, chat) = (Project::empty(BINARY), Server::start());
+    project.ok("demo .");
+    let id = project.ok("advise list --json").json()[0]["recommendation_id"].clone();
+    let (id, today) = (id.as_str().unwrap(), jiff::Timestamp::now().strftime("%F"));
+    project.ok(&format!("prove {id} --out advice.zip"));
+    chat.unlisted("/hook", Reply::status(200));
+    project.settings(&format!("[alerts]\nwebhook = \"{}\"", chat.url("/hook")));
+    project.ok("alerts");
+    for (command, file) in [
+        ("rates import", format!("date,from,to,rate\n{today},EUR,CHF,0.94")),
+        ("advise applied", format!("recommendation_id,applied_on\n{id},{today}")),
+        ("advise sales", format!("sku,country,date,units\n01000,DE,{today},3")),
+    ] {
+        project.write("file.csv", file);
+        project.ok(&format!("{command} file.csv"));
+    }
+    project
+}
+
+/// The first row of each batch of every ledger. All are decoded.
+fn first_ledger_rows(project: &Project) -> Vec<Value> {
+    let rows = |table: &&'static Table| {
+        let files = project.archived(&format!("ledgers/{}", table.name)).into_iter();
+        let batches = files.filter(|file| file.extension().is_some_and(|end| end == "parquet"));
+        let table = *table;
+        batches.map(move |file| {
+            let rows = decode(table, fs::read(file).unwrap().into()).unwrap();
+            rows.map(Result::unwrap).collect::<Vec<_>>().remove(0).into()
+        })
+    };
+    WORKSPACE_TABLES.iter().flat_map(rows).collect()
+}
+
+fn freeze(folder: &Path) {
+    assert!(!folder.exists());
+    let (project, advised) = (history(), advised());
+    let ledgers = "data/archive/ledgers";
+    assert_eq!(fs::read_dir(advised.path(ledgers)).unwrap().count(), WORKSPACE_TABLES.len());
+    copy(&advised.path(ledgers), &project.path(ledgers));
+    copy(&project.path("data/archive"), &folder.join("archive"));
+    fs::copy(advised.path("advice.zip"), folder.join("advice.zip")).unwrap();
+
+    let lines: String = first_ledger_rows(&project).iter().map(|row| format!("{row}\n")).collect();
+    fs::write(folder.join("ledgers.jsonl"), lines).unwrap();
+
+    let rows = project.ok("rows --json");
+    fs::write(folder.join("rows.jsonl"), &rows.stdout).unwrap();
+    let last = rows.json().pop().unwrap();
+    let (id, out) = (last["observation_id"].as_str().unwrap(), folder.join("evidence.zip"));
+    project.ok(&format!("prove {id} --out {}", out.display()));
+}
+
+/// A later release may add fields to a row, and changes none.
+#[track_caller]
+fn assert_as_frozen(rows: &[Value], file: &Path) {
+    let expected = fs::read_to_string(file).unwrap();
+    assert_eq!(rows.len(), expected.lines().count());
+    for (row, line) in rows.iter().zip(expected.lines()) {
+        let fields: serde_json::Map<_, _> = serde_json::from_str(line).unwrap();
+        fields.iter().for_each(|(name, value)| assert_eq!(&row[name], value, "{name}"));
+    }
+}
+
 #[test]
 fn every_frozen_archive_audits_clean_and_gives_its_rows() {
     if let Some(name) = std::env::var_os("PRICETRAIL_FREEZE") {
-        let (project, folder) = (history(), frozen().join(name));
-        assert!(!folder.exists());
-        copy(&project.path("data/archive"), &folder.join("archive"));
-        let rows = project.ok("rows --json");
-        fs::write(folder.join("rows.jsonl"), &rows.stdout).unwrap();
-        let last = rows.json().pop().unwrap();
-        project.ok(&format!(
-            "prove {} --out {}",
-            last["observation_id"].as_str().unwrap(),
-            folder.join("evidence.zip").display()
-        ));
+        freeze(&frozen().join(name));
     }
     let folders: Vec<_> = fs::read_dir(frozen())
         .unwrap()
@@ -81,20 +138,16 @@ fn every_frozen_archive_audits_clean_and_gives_its_rows() {
                 && report["reproduced"] == report["readings"]
         );
 
-        // A later release may add fields to a row, and changes none.
-        let (rows, expected) = (
-            project.ok("rows --json").json(),
-            fs::read_to_string(folder.join("rows.jsonl")).unwrap(),
-        );
-        assert_eq!(rows.len(), expected.lines().count());
-        for (row, line) in rows.iter().zip(expected.lines()) {
-            let fields: serde_json::Map<_, _> = serde_json::from_str(line).unwrap();
-            fields.iter().for_each(|(name, value)| assert_eq!(&row[name], value, "{name}"));
-        }
+        let rows = project.ok("rows --json").json();
+        assert_as_frozen(&rows, &folder.join("rows.jsonl"));
+        assert_as_frozen(&first_ledger_rows(&project), &folder.join("ledgers.jsonl"));
+
         // The last row is a departure from the second page of an API, so its bundle has two parents.
         let id = rows[rows.len() - 1]["observation_id"].as_str().unwrap();
         project.ok(&format!("prove {id} --out b.zip"));
-        project.ok(&format!("verify {}", folder.join("evidence.zip").display()));
+        for bundle in ["evidence.zip", "advice.zip"] {
+            project.ok(&format!("verify {} --report anew.html", folder.join(bundle).display()));
+        }
         assert_eq!(
             project.ok("verify b.zip --json").json()[0]["proof"]["parents"]
                 .as_array()
