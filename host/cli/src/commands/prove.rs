@@ -67,7 +67,7 @@ pub(crate) struct ProveArgs {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It needs no workspace or network, and exits with 3 if any part of the proof was altered.\n\nExample:\n  pricetrail verify evidence.zip"
+    after_help = "It needs no workspace or network, and exits with 3 if any part of the proof was altered, or if it cannot vouch for the bundle's report and --report is not given.\n\nExample:\n  pricetrail verify evidence.zip"
 )]
 pub(crate) struct VerifyArgs {
     /// A zip that `prove` wrote
@@ -228,7 +228,10 @@ pub(crate) async fn check(app: &App, args: VerifyArgs) -> Result<Exit> {
             printable(&format!("{error:#}"))
         ))?,
     }
-    Ok(Exit::attention_if(verified.is_err()))
+    // Nobody should go on to read a report that may have been edited.
+    let has_sound_report =
+        |verified: Verified| verified.report_vouched_for || args.report.is_some();
+    Ok(Exit::attention_if(!verified.is_ok_and(has_sound_report)))
 }
 
 fn vouch(verified: &Verified) -> Result<()> {

@@ -107,8 +107,9 @@ fn a_doctored_report_is_not_vouched_for_and_can_be_written_anew() {
     let report = String::from_utf8(files["report.html"].clone()).unwrap();
     files.insert("report.html".into(), report.replace("49.90", "39.90").into());
     let (files, anew) = (with_new_sums(files), project.path("anew.html"));
-    assert_eq!(verify(&files, "--json").json()[0]["report_vouched_for"], false);
-    let said = verify(&files, &format!("--report {}", anew.display())).says("not vouched for");
+    assert_eq!(verify(&files, "--json").exits(3).json()[0]["report_vouched_for"], false);
+    let said =
+        verify(&files, &format!("--report {}", anew.display())).exits(0).says("not vouched for");
     assert!(!said.stdout.contains("Verified.") && said.stdout.contains("49.90"));
     assert_eq!(std::fs::read_to_string(anew).unwrap(), report);
 }
