@@ -21,7 +21,6 @@ models:
       - grain: { arguments: { columns: [country, product_id] } }
     columns:
       - { name: catalogue_sequence, description: "The snapshot against which it was last checked." }
-      - { name: matches_sequence, description: "The last batch of match_decisions at that time." }
       - { name: applied_sequence, description: "The last batch of applied_advice at that time." }
       - { name: rules_sequence, description: "The batch of advice_rules against which it was last checked." }
 

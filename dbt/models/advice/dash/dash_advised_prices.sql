@@ -12,7 +12,7 @@ inputs as (
         (select max(snapshots.sequence) from {{ ref('int_snapshots') }} as snapshots)
             as catalogue_sequence,
         (select max(rules.sequence) from {{ ref('int_advice_rules') }} as rules) as rules_sequence,
-        (select max(decisions.sequence) from {{ ref('stg_match_decisions') }} as decisions)
+        (select seen.matches_sequence from {{ ref('int_matches_seen') }} as seen)
             as matches_sequence,
         (select max(applied.sequence) from {{ ref('stg_applied_advice') }} as applied)
             as applied_sequence

@@ -123,6 +123,7 @@ fn a_new_decision_on_a_match_stops_the_export(project: &Project) {
     project.ok("match review queue.csv");
     project.write("queue.csv", read(project, "queue.csv").replacen("\r\n,", "\r\nno,", 1));
     project.ok("match import queue.csv");
+    project.ok("advise --no-transform");
     project.run("advise export de.csv").exits(2).says("a match has changed");
 }
 

@@ -1,0 +1,1 @@
+select max(sequence) as matches_sequence from {{ ref('stg_match_decisions') }}
