@@ -37,9 +37,12 @@ pub(crate) struct AdviceFilter {
 impl AdviceFilter {
     fn find(&self, views: &Views, today: Date) -> Result<Vec<usize>> {
         let country = self.country.as_deref().map(str::to_uppercase);
-        let action = self.action.as_ref().map(AsRef::as_ref);
-        let found = views
-            .filter::<Recommendation>(&[("country", country.as_deref()), ("action", action)])?;
+        let mut found = Vec::new();
+        // What asks for a decision comes first.
+        for action in self.action.map_or(vec![Action::Markdown, Action::Hold], |one| vec![one]) {
+            let wanted = [("country", country.as_deref()), ("action", Some(action.as_ref()))];
+            found.extend(views.filter::<Recommendation>(&wanted)?);
+        }
         let stands =
             |at: &usize| self.status.is_none() || self.status == views.advice_status(*at, today);
         Ok(found.into_iter().filter(stands).collect())
