@@ -96,7 +96,8 @@ class Setting:
 
     def collect(self, workspace: Path, pages: int, cores: int = 1) -> Cost:
         """Does `pricetrail run`, which must capture that many pages."""
-        cost = run([self.binary, "run"], workspace, cores)
+        # The six selectors read texts and no price, for which a run asks for a person.
+        cost = run([self.binary, "run", "--unattended"], workspace, cores)
         if (captured := len(captures(workspace))) != pages:
             raise SystemExit(f"`pricetrail run` captured {captured} of {pages} pages")
         return cost
