@@ -30,7 +30,7 @@ use unicode_normalization::char::is_combining_mark;
 
 pub use crate::date::{DateOrder, Dates};
 pub use crate::number::{DecimalMark, NumberError, Numbers};
-pub use crate::sheet::{ReadOptions, Row, Sheet, Wanted};
+pub use crate::sheet::{MAX_BYTES, ReadOptions, Row, Sheet, Wanted};
 pub use crate::write::{Cell, Format, write};
 
 /// `text` in lower case and without accents, so that two spellings of a word compare equal.

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{DateOrder, DecimalMark, delimited, squash, workbook};
 
 /// The largest file, and the most text that a workbook may unpack to.
-pub(crate) const MAX_BYTES: usize = 1 << 30;
+pub const MAX_BYTES: usize = 1 << 30;
 /// The longest cell. A spreadsheet holds far less, but a shop's export may have whole pages of HTML.
 const MAX_CELL_BYTES: usize = 1 << 20;
 /// How much of a cell is compared with the names of columns.

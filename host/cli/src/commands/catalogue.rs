@@ -1,3 +1,5 @@
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
@@ -5,7 +7,7 @@ use jiff::civil::Date;
 use pricetrail_catalogue::{Catalogue, Product, Snapshot, Snapshots};
 use pricetrail_ledger::Services;
 use pricetrail_model::{Cadence, Period, UsageError};
-use pricetrail_sheet::{DateOrder, DecimalMark, ReadOptions, Sheet};
+use pricetrail_sheet::{DateOrder, DecimalMark, MAX_BYTES, ReadOptions, Sheet};
 use pricetrail_store::WorkStore;
 
 use crate::output::{self, count, or_blank, printable};
@@ -62,11 +64,11 @@ impl SheetArgs {
             }
             None => {
                 let unreadable = |error: std::io::Error| unreadable(error.to_string());
-                Sheet::check_size(
-                    location,
-                    std::fs::metadata(location).map_err(unreadable)?.len(),
-                )?;
-                std::fs::read(location).map_err(unreadable)?.into()
+                let (file, mut bytes) = (File::open(location).map_err(unreadable)?, Vec::new());
+                Sheet::check_size(location, file.metadata().map_err(unreadable)?.len())?;
+                // A pipe states no size.
+                file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+                bytes.into()
             }
         };
         let Self { encoding, decimal, dates, worksheet } = self;
