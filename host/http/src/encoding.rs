@@ -14,6 +14,8 @@ pub(crate) enum DecodeError {
     TooLarge,
     #[error("its Content-Encoding {0:?} is not supported")]
     Unsupported(String),
+    #[error("it has more than the limit of {MAX_LAYERS} stacked content encodings")]
+    Stacked,
     #[error("its body is not the {0} that its Content-Encoding names: {1}")]
     Corrupt(String, io::Error),
 }
@@ -39,7 +41,7 @@ pub(crate) fn decode(
         .filter(|coding| !matches!(coding.as_str(), "" | "identity" | "none" | "utf-8" | "utf8"))
         .collect();
     if codings.len() > MAX_LAYERS {
-        return Err(DecodeError::Unsupported(codings.join(", ")));
+        return Err(DecodeError::Stacked);
     }
     let mut decoded = Decoded { body: wire, deflated: None };
     for coding in codings.iter().rev() {
@@ -172,6 +174,7 @@ mod tests {
     #[test]
     fn names_what_it_cannot_decode() {
         assert!(matches!(decoded("compress", PAGE.into()), Err(DecodeError::Unsupported(_))));
+        assert!(matches!(decoded("br, br, br, br, br", PAGE.into()), Err(DecodeError::Stacked)));
         assert!(matches!(decoded("gzip", PAGE.into()), Err(DecodeError::Corrupt(..))));
         assert!(matches!(decoded("gzip", gzip(&[0; 1001])), Err(DecodeError::TooLarge)));
         assert!(decoded("gzip", gzip(&[0; 1000])).is_ok());

@@ -240,7 +240,8 @@ impl Finder<'_> {
         let missing: Vec<String> = missing.map(|wanted| format!("`{}`", wanted.name)).collect();
         let shown: String = row.join(", ").chars().take(200).collect();
         UsageError::new(format!(
-            "{} has no column {}. The row most like a header is {shown:?}: add or rename the column",
+            "{} has no column {}. The row most like a header is {shown:?}: add or rename the \
+             column. At most {MAX_TITLE_ROWS} rows may stand above the header",
             self.name,
             missing.join(" or "),
         ))
