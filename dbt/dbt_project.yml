@@ -8,7 +8,7 @@ flags:
 
 on-run-start:
   - "{{ pricetrail.attach_archive() }}"
-  - "{{ pricetrail.create_ledger() }}"
+  - "{{ pricetrail.create_progress() }}"
 on-run-end:
   - "{{ pricetrail.record_built_periods(results) }}"
 

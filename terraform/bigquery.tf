@@ -1,5 +1,5 @@
 locals {
-  # Generated from the one schema in host/warehouse. A test fails when it is stale.
+  # Generated from the one schema in host/core/tables. A test fails when it is stale.
   tables = jsondecode(file("${path.module}/tables.json"))
 }
 

@@ -1,7 +1,7 @@
 {#
     A period's rows depend on that period and earlier ones, never on later ones. So a site is
     brought up to date by building it again from its earliest period that has a new manifest.
-    `int_due_sites` finds that period by comparing the manifests with a ledger, and the ledger moves
+    `int_due_sites` finds that period by comparing the manifests with a record of progress, which moves
     only after a run in which every incremental model succeeded. A failed or partial run is
     therefore done again, and never leaves a hole.
 #}
@@ -88,14 +88,14 @@
     {% endif %}
 {% endmacro %}
 
-{% macro ledger(name) %}
+{% macro progress(name) %}
     {{- return((graph.sources.values() | selectattr('name', 'eq', name) | first).relation_name if execute else name) -}}
 {% endmacro %}
 
-{% macro create_ledger() %}
+{% macro create_progress() %}
     {% if execute %}
-        create table if not exists {{ pricetrail.ledger('built_periods') }} (site string, period string, period_start date, revision string);
-        create table if not exists {{ pricetrail.ledger('built_market') }} (input string, site string, since date, revision string)
+        create table if not exists {{ pricetrail.progress('built_periods') }} (site string, period string, period_start date, revision string);
+        create table if not exists {{ pricetrail.progress('built_market') }} (input string, site string, since date, revision string)
     {% endif %}
 {% endmacro %}
 
@@ -107,9 +107,9 @@
             {% do left.append(node) if node.unique_id not in built %}
         {% endfor %}
         {% if not left and 'model.pricetrail.int_due_sites' in built %}
-            create or replace table {{ pricetrail.ledger('built_market') }} as
+            create or replace table {{ pricetrail.progress('built_market') }} as
             select * from {{ graph.nodes['model.pricetrail.int_market_inputs'].relation_name }};
-            create or replace table {{ pricetrail.ledger('built_periods') }} as
+            create or replace table {{ pricetrail.progress('built_periods') }} as
             {# `--empty` builds no rows, and leaves this table empty too. #}
             select site, period, period_start, revision
             from {{ graph.nodes['model.pricetrail.int_periods'].relation_name }}

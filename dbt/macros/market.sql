@@ -1,7 +1,7 @@
 {#
     The market's models also depend on matches, catalogue snapshots and rates, any of which can
     arrive late. `int_market_inputs` lists these with the first day that each bears on, and is
-    compared with a ledger of its own, so that they never make the archive's models due.
+    compared with a record of its own, so that they never make the archive's models due.
 #}
 
 {# As `incremental_by_period`, for a model that filters its input with `market_due`. #}
@@ -13,9 +13,9 @@
     {{- return(pricetrail.due(table, remember, sites='int_market_due_sites')) -}}
 {% endmacro %}
 
-{# A difference is written into the ledger at once, so that it stays due even if it is then undone. #}
+{# A difference is written into that record at once, so that it stays due even if it is then undone. #}
 {% macro keep_changes_due() %}
-    insert into {{ pricetrail.ledger('built_market') }} (input, site, since, revision)
+    insert into {{ pricetrail.progress('built_market') }} (input, site, since, revision)
     select input, site, since, 'due' from {{ this }}
 {% endmacro %}
 

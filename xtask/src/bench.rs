@@ -24,7 +24,7 @@ pub(crate) fn run(checkout: &Checkout, arguments: &Arguments) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmarks pin processes to cores, which needs Linux");
     let binary = match &arguments.binary {
         Some(binary) => path::absolute(binary)?,
-        None => checkout.binary()?,
+        None => checkout.release_binary()?,
     };
     ensure!(binary.is_file(), "there is no binary at {}", binary.display());
     let bin = python::environment(checkout, "bench", ">=3.11", "bench/requirements.txt")?;

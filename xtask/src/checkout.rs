@@ -51,8 +51,14 @@ impl Checkout {
         self.prepare(Command::new(program))
     }
 
-    /// Builds the release binary, and gives its path.
+    /// Builds the binary that the demo and the tests share, and gives its path.
     pub(crate) fn binary(&self) -> Result<PathBuf> {
+        run(self.command("cargo").args(["build", "--locked"]))?;
+        Ok(self.target.join("debug/pricetrail"))
+    }
+
+    /// Builds the optimised binary, which is installed and benchmarked, and gives its path.
+    pub(crate) fn release_binary(&self) -> Result<PathBuf> {
         run(self.command("cargo").args(["build", "--locked", "--release"]))?;
         Ok(self.target.join("release/pricetrail"))
     }

@@ -18,16 +18,15 @@ use crate::checkout::{self, Checkout};
 const COMPLETIONS: [(&str, &str); 3] =
     [("bash", "pricetrail.bash"), ("fish", "pricetrail.fish"), ("zsh", "_pricetrail")];
 
-/// Builds the archive and its checksum, and gives the archive's path.
-pub(crate) fn build(checkout: &Checkout) -> Result<PathBuf> {
-    let binary = checkout.binary()?;
+/// Builds the archive around `binary`, and its checksum, and gives the archive's path.
+pub(crate) fn build(checkout: &Checkout, binary: &Path) -> Result<PathBuf> {
     let generated = tempfile::tempdir()?;
     let folder = generated.path();
-    checkout::run(checkout.command(&binary).arg("man").arg(folder.join("man/man1")))?;
+    checkout::run(checkout.command(binary).arg("man").arg(folder.join("man/man1")))?;
     fs::create_dir(folder.join("completions"))?;
     for (shell, name) in COMPLETIONS {
         let file = File::create(folder.join("completions").join(name))?;
-        checkout::run(checkout.command(&binary).args(["completions", shell]).stdout(file))?;
+        checkout::run(checkout.command(binary).args(["completions", shell]).stdout(file))?;
     }
     fs::write(folder.join("THIRD-PARTY.txt"), licences(checkout)?)?;
 

@@ -38,7 +38,8 @@ fn main() -> anyhow::Result<()> {
     match task {
         Task::Emulators => emulators::run(&mut checkout),
         Task::Bench(arguments) => bench::run(&checkout, &arguments),
-        Task::Dist => dist::build(&checkout).map(|archive| println!("{}", archive.display())),
+        Task::Dist => dist::build(&checkout, &checkout.release_binary()?)
+            .map(|archive| println!("{}", archive.display())),
         Task::Guests => guests::run(&checkout),
         Task::Test(arguments) => test::run(&mut checkout, &arguments),
     }

@@ -159,7 +159,7 @@ unit_tests:
           corrected,W2,2027-01-11,2027-01-17,1
           now-daily,W1,2027-01-04,2027-01-10,1
           now-daily,2027-01-06,2027-01-06,2027-01-06,1
-      - input: source('ledger', 'built_periods')
+      - input: source('progress', 'built_periods')
         format: csv
         rows: |
           site,period,period_start,revision

@@ -7,7 +7,7 @@ changed as (
         coalesce(periods.site, built.site) as site,
         min(coalesce(periods.period_start, built.period_start)) as period_start
     from periods
-    full join {{ source('ledger', 'built_periods') }} as built
+    full join {{ source('progress', 'built_periods') }} as built
         on periods.site = built.site and periods.period = built.period
     where periods.revision is distinct from built.revision
     group by coalesce(periods.site, built.site)

@@ -1,5 +1,5 @@
 sources:
-  - name: market_ledger
+  - name: market_progress
     description: What the market's models remember between runs.
     schema: "{{ target.schema }}"
     tables:

@@ -5,7 +5,7 @@ select
     coalesce(inputs.site, built.site) as site,
     min(coalesce(inputs.since, built.since)) as since
 from {{ ref('int_market_inputs') }} as inputs
-full join {{ source('market_ledger', 'built_market') }} as built
+full join {{ source('market_progress', 'built_market') }} as built
     on
         inputs.input = built.input
         and inputs.site = built.site

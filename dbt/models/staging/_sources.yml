@@ -1,4 +1,4 @@
-# Made from host/warehouse by `PRICETRAIL_UPDATE=1 cargo test --release -p pricetrail-transform sources`.
+# Made from host/core/tables by `PRICETRAIL_UPDATE=1 cargo test --workspace sources`.
 sources:
   - name: archive
     description: The archive's rows. DuckDB reads the Parquet batches, and BigQuery its loaded copy.

@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::{Clock, UsageError};
 use pricetrail_registry::Workspace;
 use pricetrail_sandbox::Options;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pricetrail_archive::Signature;
-use pricetrail_ledger::Scope;
+use pricetrail_history::Scope;
 use pricetrail_model::{DateRange, Period, SiteId, UsageError};
 use pricetrail_registry::Shard;
 use pricetrail_replay::{Sample, Selection};

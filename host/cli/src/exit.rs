@@ -1,7 +1,7 @@
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use pricetrail_ledger::Progress;
+use pricetrail_history::Progress;
 use pricetrail_model::UsageError;
 
 use crate::logging;

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use pricetrail_ledger::Progress;
+use pricetrail_history::Progress;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;

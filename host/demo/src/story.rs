@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 use pricetrail_archive::{Parser, Signature};
 use pricetrail_author::{Diff, Verdict, WorkingCopy};
 use pricetrail_collect::{SiteReport, SiteStatus, Stage, collect, unblock};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::{Cadence, Clock, Period, SiteId};
 use pricetrail_registry::Workspace;
 use pricetrail_sandbox::{ENGINE, Options};

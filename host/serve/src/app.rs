@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
+use pricetrail_marts::views::{Latest, Record, Views};
 use pricetrail_registry::Workspace;
-use pricetrail_views::{Latest, Record, Views};
 use tokio::sync::Mutex;
 
 use crate::Access;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::Timestamp;
-use pricetrail_advice::{Recommendation, RecommendationId};
 use pricetrail_archive::{Belief, PeriodView, Signature};
 use pricetrail_evidence::{Proof, prove, prove_advice, stored_row};
+use pricetrail_history::Services;
 use pricetrail_html::{decode, decode_plain};
-use pricetrail_ledger::Services;
 use pricetrail_model::{
     CaptureId, CaptureRecord, Observation, ObservationId, Period, Release, ReleaseChoice, SiteId,
 };
+use pricetrail_pricing::advice::{Recommendation, RecommendationId};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde::Serialize;

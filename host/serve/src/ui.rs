@@ -5,8 +5,8 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use maud::{Markup, Render, html};
+use pricetrail_marts::views::OfferKey;
 use pricetrail_model::Amount;
-use pricetrail_views::OfferKey;
 
 use crate::params::{Here, Paged};
 

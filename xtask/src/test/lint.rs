@@ -29,8 +29,7 @@ pub(super) fn guests(checkout: &mut Checkout) -> Result<Vec<String>> {
 }
 
 pub(super) fn host(checkout: &mut Checkout) -> Result<Vec<String>> {
-    // In release, so that build scripts and their C libraries are shared with the tests.
-    let arguments = ["clippy", "--locked", "--release", "--workspace", "--all-targets"];
+    let arguments = ["clippy", "--locked", "--workspace", "--all-targets"];
     run(checkout.command("cargo").args(arguments).args(DENY_WARNINGS))?;
     Ok(Vec::new())
 }

@@ -6,7 +6,7 @@ use crate::checkout::{Checkout, output, run};
 use crate::dist;
 
 pub(super) fn archive(checkout: &mut Checkout) -> Result<Vec<String>> {
-    let (archive, scratch) = (dist::build(checkout)?, tempfile::tempdir()?);
+    let (archive, scratch) = (dist::build(checkout, &checkout.binary()?)?, tempfile::tempdir()?);
     let here = scratch.path();
     let mut tar = checkout.command("tar");
     run(tar.current_dir(here).args(["--strip-components", "1", "-xzf"]).arg(archive))?;

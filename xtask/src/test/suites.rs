@@ -17,8 +17,7 @@ pub(super) fn guests(checkout: &mut Checkout) -> Result<Vec<String>> {
 
 pub(super) fn host(checkout: &mut Checkout) -> Result<Vec<String>> {
     checkout.env.push((FOLDER_VARIABLE, checkout.toolchain()?.folder().into()));
-    // In release, so that the tests and `cargo run --release -- demo` share one build.
-    test(checkout.command("cargo").args(["test", "--release"]))
+    test(checkout.command("cargo").arg("test"))
 }
 
 /// A browser is too tied to the system to install into `.tools`. So it is installed only for root,

@@ -6,16 +6,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pricetrail_advice::{
+use pricetrail_bigquery::Loader;
+use pricetrail_history::Services;
+use pricetrail_marts::transform::{Dbt, Transform};
+use pricetrail_model::UsageError;
+use pricetrail_pricing::advice::{
     Build, Country, Imported, Rules, Selection, advise, applied_sheet, export, import_applied,
     import_sales, sales_sheet,
 };
-use pricetrail_bigquery::Loader;
-use pricetrail_ledger::Services;
-use pricetrail_model::UsageError;
 use pricetrail_sheet::Format;
-use pricetrail_transform::{Dbt, Transform};
-use pricetrail_warehouse::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
+use pricetrail_tables::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
 
 use super::catalogue::SheetArgs;
 use super::transform::{Spinner, cache, dbt};

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_catalogue::{Catalogue, Product, Snapshot, Snapshots};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::{Cadence, Period, UsageError};
 use pricetrail_sheet::{DateOrder, DecimalMark, MAX_BYTES, ReadOptions, Sheet};
 use pricetrail_store::WorkStore;

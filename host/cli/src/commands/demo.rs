@@ -1,18 +1,18 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use pricetrail_advice::Rules;
 use pricetrail_catalogue::Catalogue;
 use pricetrail_collect::SiteStatus;
 use pricetrail_demo::{WEEKS, Week, simulate};
-use pricetrail_ledger::Services;
-use pricetrail_market::Feed;
+use pricetrail_history::Services;
+use pricetrail_marts::transform::Publication;
 use pricetrail_matching::Report;
 use pricetrail_model::{Clock, UsageError};
+use pricetrail_pricing::advice::Rules;
+use pricetrail_pricing::market::Feed;
 use pricetrail_registry::Workspace;
 use pricetrail_replay::{Selection, audit};
 use pricetrail_serve::Access;
-use pricetrail_transform::Publication;
 
 use crate::args::signer;
 use crate::output::{self, count};

@@ -119,8 +119,9 @@ impl Extractor {
     fn extract(&self, file: &Path) -> Result<Extracted> {
         let body = read(file)?;
         let reading = self.module.parse(&self.selectors, &self.page, &body, self.mode);
-        let text = (self.mode == Mode::Explain)
-            .then(|| pricetrail_report::page_text(&body, reading.encoding.as_deref()).to_string());
+        let text = (self.mode == Mode::Explain).then(|| {
+            pricetrail_evidence::report::page_text(&body, reading.encoding.as_deref()).to_string()
+        });
         Ok(Extracted { file: file.display().to_string(), reading, text })
     }
 }

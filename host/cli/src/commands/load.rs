@@ -1,6 +1,6 @@
 use anyhow::Result;
 use pricetrail_bigquery::{Compare, Loader, Report};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 
 use crate::logging;
 use crate::output::{self, count};

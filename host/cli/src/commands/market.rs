@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_http::Webhook;
-use pricetrail_market::{Agreement, Digest, Feed, Rates};
+use pricetrail_pricing::market::{Agreement, Bulletin, Feed, Rates};
 use serde_json::json;
 
 use super::catalogue::{SheetArgs, show_notes};
@@ -145,7 +145,7 @@ fn report(app: &App, weeks: Vec<Agreement>) -> Result<()> {
     after_help = "It reads what `pricetrail transform` last published. [alerts] in pricetrail.toml names the webhook, and what to announce."
 )]
 pub(crate) struct AlertsArgs {
-    /// Print the digest, and neither post nor record it
+    /// Print the bulletin, and neither post nor record it
     #[arg(long)]
     dry_run: bool,
 }
@@ -154,15 +154,15 @@ pub(crate) async fn alerts(app: &App, AlertsArgs { dry_run }: AlertsArgs) -> Res
     let services = app.services().await?;
     let url = services.workspace.settings().alerts.webhook.as_ref();
     let webhook = url.filter(|_| !dry_run).map(Webhook::new).transpose()?;
-    let mut digest = Digest::pending(&services).await?;
+    let mut bulletin = Bulletin::pending(&services).await?;
     let posted = match &webhook {
-        Some(webhook) => digest.post(webhook, services.clock.now()).await,
+        Some(webhook) => bulletin.post(webhook, services.clock.now()).await,
         None => Ok(()),
     };
     // After a post that may have been lost, this is the only copy.
     let printed = match app.json {
-        true => output::json(&digest.alerts),
-        false => output::line(digest.text().as_deref().unwrap_or("There is nothing new.")),
+        true => output::json(&bulletin.alerts),
+        false => output::line(bulletin.text().as_deref().unwrap_or("There is nothing new.")),
     };
     if url.is_none() {
         logging::note("Nothing was posted, since pricetrail.toml has no `webhook` under [alerts].");

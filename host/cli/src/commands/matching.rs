@@ -6,7 +6,7 @@ use futures::TryStreamExt;
 use jiff::{Timestamp, ToSpan};
 use pricetrail_archive::Belief;
 use pricetrail_catalogue::{Catalogue, Notes};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_matching::{
     AnswerSheet, Entry, Files, Item, Items, Matcher, Measurement, Outcome, Queue, Report, Status,
     export, match_workspace,

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pricetrail_author::{Fixture, find_capture};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::{Page, SiteId};
 use pricetrail_registry::HttpUrl;
 

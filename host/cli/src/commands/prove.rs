@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use futures::TryStreamExt;
 use jiff::civil::Date;
-use pricetrail_advice::RecommendationId;
 use pricetrail_archive::Belief;
 use pricetrail_evidence::{
     ADVICE_CANNOT_PROVE, ADVICE_PROVES, AdviceProof, CANNOT_PROVE, MAX_BUNDLE_BYTES, PROVES, Proof,
     Subject, Verified, observations_at, prove, prove_advice, verify,
 };
-use pricetrail_ledger::{Scope, Services};
+use pricetrail_history::{Scope, Services};
 use pricetrail_model::{Head, Observation, ObservationId, Period, SiteId, UsageError};
+use pricetrail_pricing::advice::RecommendationId;
 use pricetrail_sandbox::Sandbox;
 use url::Url;
 

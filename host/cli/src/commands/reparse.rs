@@ -1,7 +1,7 @@
 use anyhow::Result;
 use futures::TryStreamExt;
 use pricetrail_author::{Correction, Tally};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::{Outcome, ReleaseChoice};
 use pricetrail_replay::{Selection, reparse};
 

@@ -2,7 +2,7 @@ use anyhow::Result;
 use futures::TryStreamExt;
 use jiff::ToSpan;
 use pricetrail_archive::RunStatus;
-use pricetrail_ledger::{RunSummary, Scope};
+use pricetrail_history::{RunSummary, Scope};
 use pricetrail_model::{DateRange, RunId};
 use url::Url;
 

@@ -1,7 +1,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::Result;
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_serve::{Access, Dashboard};
 
 use crate::args::signer;

@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
+use pricetrail_marts::transform::{Dbt, Publication, Transform, View};
 use pricetrail_model::UsageError;
 use pricetrail_registry::Workspace;
-use pricetrail_transform::{Dbt, Publication, Transform, View};
 
 use crate::output::{self, count};
 use crate::{App, Exit, logging};

@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use jiff::{Timestamp, ToSpan};
-use pricetrail_advice::{
+use pricetrail_history::Services;
+use pricetrail_marts::transform::{Dbt, Engine, Transform};
+use pricetrail_pricing::advice::{
     Build, Rules, Selection, advise, export, import_sales, sales_sheet, today,
 };
-use pricetrail_ledger::Services;
 use pricetrail_sheet::Format;
 use pricetrail_testkit::{Project, skip};
-use pricetrail_transform::{Dbt, Engine, Transform};
 use serde_json::Value;
 
 use crate::evidence::{unzip, verify, with_new_sums};

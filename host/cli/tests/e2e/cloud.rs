@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use pricetrail_emulators::{Bucket, Call, Emulator, Fate, Proxy, Warehouse, unreliable};
+use pricetrail_emulators::{BigQueryProject, Bucket, Call, Emulator, Fate, Proxy, unreliable};
 use pricetrail_registry::Shard;
 use pricetrail_testkit::{Output, Project, Server};
 use serde_json::Value;
@@ -178,7 +178,7 @@ fn four_shards_with_one_killed_give_the_rows_of_one_process_at_each_hosts_rate()
 
 #[test]
 fn run_ends_by_loading_unless_it_is_one_shard_of_several() {
-    let (Some(cloud), Some(bigquery)) = (Cloud::new(), Warehouse::new()) else { return };
+    let (Some(cloud), Some(bigquery)) = (Cloud::new(), BigQueryProject::new()) else { return };
     let server = Server::with_products(3);
     let settings = format!("[bigquery]\n{}", bigquery.settings(&bigquery.address));
     cloud.settings("work", &settings);

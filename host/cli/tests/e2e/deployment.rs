@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pricetrail_emulators::{Bucket, Call, Emulator, Fate, Proxy, Warehouse};
+use pricetrail_emulators::{BigQueryProject, Bucket, Call, Emulator, Fate, Proxy};
 use pricetrail_testkit::{Output, Project, Reply, Server, skip};
 use serde_json::Value;
 
@@ -162,7 +162,7 @@ struct Deployment {
     applied: Applied,
     workspace: Project,
     bucket: Bucket,
-    bigquery: Warehouse,
+    bigquery: BigQueryProject,
     webhook: Server,
 }
 
@@ -173,7 +173,7 @@ impl Deployment {
             return None;
         }
         let (applied, bucket) = (Applied::read()?, Bucket::new(Emulator::CloudStorage)?);
-        let (bigquery, webhook) = (Warehouse::new()?, Server::start());
+        let (bigquery, webhook) = (BigQueryProject::new()?, Server::start());
         webhook.unlisted("/hook", Reply::status(200));
         let this = Self { applied, workspace: project(), bucket, bigquery, webhook };
         for (_, dataset) in this.applied.all("google_bigquery_dataset") {

@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pricetrail_tables::{LEDGERS, Table, decode};
 use pricetrail_testkit::{Project, Reply, Server, product};
-use pricetrail_warehouse::{Table, WORKSPACE_TABLES, decode};
 use serde_json::Value;
 
 use crate::collect::{departures, tour_operator};
@@ -84,14 +84,14 @@ fn first_ledger_rows(project: &Project) -> Vec<Value> {
             rows.map(Result::unwrap).collect::<Vec<_>>().remove(0).into()
         })
     };
-    WORKSPACE_TABLES.iter().flat_map(rows).collect()
+    LEDGERS.iter().flat_map(rows).collect()
 }
 
 fn freeze(folder: &Path) {
     assert!(!folder.exists());
     let (project, advised) = (history(), advised());
     let ledgers = "data/archive/ledgers";
-    assert_eq!(fs::read_dir(advised.path(ledgers)).unwrap().count(), WORKSPACE_TABLES.len());
+    assert_eq!(fs::read_dir(advised.path(ledgers)).unwrap().count(), LEDGERS.len());
     copy(&advised.path(ledgers), &project.path(ledgers));
     copy(&project.path("data/archive"), &folder.join("archive"));
     fs::copy(advised.path("advice.zip"), folder.join("advice.zip")).unwrap();

@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use pricetrail_tables::market_tables::VENDOR_PRICES;
+use pricetrail_tables::{Row, decode};
 use pricetrail_testkit::{Project, Reply, Server, product, skip};
-use pricetrail_warehouse::market_tables::VENDOR_PRICES;
-use pricetrail_warehouse::{Row, decode};
 
 use crate::{SELECTORS, project, shop};
 

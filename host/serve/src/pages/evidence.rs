@@ -4,8 +4,8 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
+use pricetrail_evidence::report::{excerpt, marked_source};
 use pricetrail_evidence::{CANNOT_PROVE, Proof};
-use pricetrail_report::{excerpt, marked_source};
 use serde::Deserialize;
 
 use crate::app::Shared;

@@ -3,8 +3,8 @@
 use axum::extract::State;
 use axum::response::Response;
 use maud::{Markup, html};
+use pricetrail_marts::views::{Dimension, IndexDay, Record, Slice, Views};
 use pricetrail_model::{Cadence, Period};
-use pricetrail_views::{Dimension, IndexDay, Record, Slice, Views};
 use serde::Deserialize;
 use strum::VariantArray;
 use utoipa::IntoParams;

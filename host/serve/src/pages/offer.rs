@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
+use pricetrail_marts::views::{Offer, Sighting, Views};
 use pricetrail_model::{Amount, Cadence, Period};
-use pricetrail_views::{Offer, Sighting, Views};
 
 use super::offers;
 use crate::app::Shared;

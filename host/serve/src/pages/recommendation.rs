@@ -3,9 +3,9 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_advice::{Advice, RecommendationId, today};
+use pricetrail_marts::views::{AdvisedSku, Ground, Recommendation};
 use pricetrail_model::Amount;
-use pricetrail_views::{AdvisedSku, Ground, Recommendation};
+use pricetrail_pricing::advice::{Advice, RecommendationId, today};
 use serde::Serialize;
 use utoipa::ToSchema;
 

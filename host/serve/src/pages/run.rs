@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::html;
-use pricetrail_ledger::RunSummary;
+use pricetrail_history::RunSummary;
 use serde::Serialize;
 use utoipa::ToSchema;
 

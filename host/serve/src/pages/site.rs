@@ -3,8 +3,8 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
+use pricetrail_marts::views::{Coverage, Record, Release, Run};
 use pricetrail_model::Cadence;
-use pricetrail_views::{Coverage, Record, Release, Run};
 
 use crate::app::Shared;
 use crate::chart::{Chart, Point};

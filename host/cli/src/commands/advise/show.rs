@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use pricetrail_advice::views::{self, Confidence, Elasticity, Listed, Stopped, Verdicts};
-use pricetrail_advice::{Advice, Country, Rules, Selection};
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
+use pricetrail_pricing::advice::views::{self, Confidence, Elasticity, Listed, Stopped, Verdicts};
+use pricetrail_pricing::advice::{Advice, Country, Rules, Selection};
 use serde_json::json;
 
 use crate::output::{self, count, or_blank};
@@ -64,7 +64,7 @@ pub(super) async fn list(
     which: Selection,
     all: bool,
 ) -> Result<()> {
-    let today = pricetrail_advice::today(services);
+    let today = pricetrail_pricing::advice::today(services);
     let status = |row: &Listed| match row.advice_status.as_str() {
         "open" if row.valid_until < today => "expired".to_owned(),
         status => status.to_owned(),

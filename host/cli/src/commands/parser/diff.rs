@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use pricetrail_author::{Diff, WorkingCopy};
-use pricetrail_ledger::{LoadedParser, Scope, Services};
+use pricetrail_history::{LoadedParser, Scope, Services};
 use pricetrail_model::{ReleaseChoice, SiteId, UsageError};
 use pricetrail_replay::Selection;
 use serde::Serialize;

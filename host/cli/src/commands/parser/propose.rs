@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pricetrail_author::{Diff, Fixture, WorkingCopy};
-use pricetrail_ledger::{LoadedParser, Services};
+use pricetrail_history::{LoadedParser, Services};
 use pricetrail_model::{SiteId, UsageError};
 use pricetrail_registry::HttpUrl;
 use pricetrail_suggest::{Found, Repair, Specimen, Status, heal_site, suggest_for_site};

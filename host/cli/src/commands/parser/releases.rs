@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use pricetrail_archive::LogEntry;
 use pricetrail_author::{Publication, Verdict, WorkingCopy, roll_back};
-use pricetrail_ledger::{Scope, Services};
+use pricetrail_history::{Scope, Services};
 use pricetrail_model::{ReleaseChoice, SiteId, Version};
 use serde_json::json;
 

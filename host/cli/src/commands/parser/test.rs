@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use notify::{RecursiveMode, Watcher};
 use pricetrail_author::WorkingCopy;
-use pricetrail_ledger::Services;
+use pricetrail_history::Services;
 use pricetrail_model::SiteId;
 use pricetrail_registry::HttpUrl;
 

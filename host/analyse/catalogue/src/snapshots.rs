@@ -1,0 +1,139 @@
+//! The catalogue's history in the archive.
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use pricetrail_model::{Cadence, Period, UsageError};
+use pricetrail_store::ArchiveStore;
+use pricetrail_tables::workspace_tables::CATALOGUE;
+use pricetrail_tables::{Ledger, Row, into_row};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::columns::{country, currency};
+use crate::{Catalogue, Description, LocalTerms, Product};
+
+/// The catalogue as one import gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    /// The day that it describes.
+    pub date: Date,
+    /// The name of the imported file.
+    pub source: String,
+    /// The products.
+    pub catalogue: Catalogue,
+}
+
+/// The `catalogue` table: one batch for each snapshot, in the order of their dates.
+#[derive(Clone)]
+pub struct Snapshots(Ledger);
+
+impl Snapshots {
+    /// The snapshots in an archive.
+    pub fn new(store: &ArchiveStore) -> Self {
+        Self(Ledger::new(store, &CATALOGUE))
+    }
+
+    /// Stores a snapshot, with the keys that its products had before. It gives the batch's number,
+    /// or `None` if the latest snapshot is the same.
+    pub async fn import(&self, snapshot: &mut Snapshot, now: Timestamp) -> Result<Option<u64>> {
+        let refuse = |why: String| {
+            Err(UsageError::new(format!("a snapshot cannot be dated {}: {why}", snapshot.date))
+                .into())
+        };
+        // East of Greenwich, today may be tomorrow in UTC.
+        if snapshot.date > Period::containing(now, Cadence::Daily).first_day().tomorrow()? {
+            return refuse("that is in the future".into());
+        }
+        if let Some(latest) = self.latest().await? {
+            if snapshot.date < latest.date {
+                return refuse(format!(
+                    "there is one of {}. Import files oldest first",
+                    latest.date
+                ));
+            }
+            let products = latest.catalogue.products.iter();
+            let keys = products.map(|product| (product.id.as_str(), product.key.as_str()));
+            snapshot.catalogue.assign_keys(&keys.collect());
+            if (latest.date, &latest.catalogue) == (snapshot.date, &snapshot.catalogue) {
+                return Ok(None);
+            }
+        }
+        let snapshot = &*snapshot;
+        let rows =
+            || snapshot.catalogue.products.iter().flat_map(|product| rows(snapshot, product));
+        self.0.append(now, rows).await
+    }
+
+    /// The latest snapshot, if anything was imported.
+    pub async fn latest(&self) -> Result<Option<Snapshot>> {
+        let head = self.0.head(0).await?;
+        if head == 0 {
+            return Ok(None);
+        }
+        let (mut products, mut origin) = (Vec::<Product>::new(), None);
+        for row in self.0.read(head).await? {
+            let row = Value::Object(row?);
+            let text = |column: &str| row[column].as_str();
+            let required = |column| {
+                text(column).with_context(|| format!("{} has no {column}", self.0.key(head)))
+            };
+            if origin.is_none() {
+                origin =
+                    Some((required("snapshot_date")?.parse()?, required("source")?.to_owned()));
+            }
+            let id = required("product_id")?;
+            if products.last().is_none_or(|last| last.id != id) {
+                products.push(Product {
+                    id: id.to_owned(),
+                    key: required("product_key")?.to_owned(),
+                    description: Description::deserialize(&row)?,
+                    local_gtins: Vec::new(),
+                    markets: Vec::new(),
+                });
+            }
+            let market = LocalTerms {
+                country: text("country").and_then(country),
+                currency: text("currency").and_then(currency),
+                price: text("price").map(str::parse).transpose()?,
+                cost: text("cost").map(str::parse).transpose()?,
+                stock: row["stock"].as_i64(),
+            };
+            if let Some(product) = products.last_mut().filter(|_| market != LocalTerms::default()) {
+                let local =
+                    text("gtin").filter(|gtin| product.description.gtin.as_deref() != Some(*gtin));
+                product.local_gtins.extend(market.country.zip(local.map(str::to_owned)));
+                product.markets.push(market);
+            }
+        }
+        Ok(origin.map(|(date, source)| Snapshot {
+            date,
+            source,
+            catalogue: Catalogue { products },
+        }))
+    }
+}
+
+impl Product {
+    /// Its rows of the `catalogue` table, without the columns that describe the snapshot.
+    pub fn rows(&self) -> impl Iterator<Item = Row> + use<'_> {
+        let mut shared = into_row(json!({ "product_id": self.id, "product_key": self.key }));
+        shared.extend(into_row(json!(self.description)));
+        let nowhere = self.markets.is_empty().then(LocalTerms::default);
+        self.markets.iter().copied().chain(nowhere).map(move |LocalTerms { country, currency, price, cost, stock }| {
+            let mut row = shared.clone();
+            row.extend(into_row(json!({ "country": country, "currency": currency, "price": price, "cost": cost, "stock": stock })));
+            if let Some((_, gtin)) = self.local_gtins.iter().find(|local| Some(local.0) == country) {
+                row.insert("gtin".into(), gtin.as_str().into());
+            }
+            row
+        })
+    }
+}
+
+fn rows<'a>(snapshot: &'a Snapshot, product: &'a Product) -> impl Iterator<Item = Row> + 'a {
+    product.rows().map(|mut row| {
+        row.extend(into_row(json!({ "snapshot_date": snapshot.date, "source": snapshot.source })));
+        row
+    })
+}

@@ -1,0 +1,67 @@
+//! Following the pointer to the newest publication.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::transform::Publication;
+use pricetrail_store::Store;
+use tokio::sync::watch;
+
+use crate::views::Views;
+
+const FOLDER_PAUSE: Duration = Duration::from_millis(250);
+/// Each look at a bucket is billed, and a publication that cannot be opened is fetched again.
+const LONG_PAUSE: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+struct State {
+    views: Option<Arc<Views>>,
+    problem: Option<String>,
+}
+
+/// The newest publication that could be opened. It is followed until the last clone is dropped.
+///
+/// A new one is fetched and indexed while the old one still answers, so no request waits for it.
+#[derive(Clone)]
+pub struct Latest(watch::Receiver<State>);
+
+impl Latest {
+    /// Opens the current publication, if there is one, and watches for others.
+    pub async fn follow(work: Store) -> Self {
+        let (state, receiver) = watch::channel(State::default());
+        let mut pause = look(&work, &state).await;
+        tokio::spawn(async move {
+            while tokio::time::timeout(pause, state.closed()).await.is_err() {
+                pause = look(&work, &state).await;
+            }
+        });
+        Self(receiver)
+    }
+
+    /// Its views. They stay the same for as long as they are held.
+    pub fn views(&self) -> Option<Arc<Views>> {
+        self.0.borrow().views.clone()
+    }
+
+    /// Why the newest publication is not the one handed out, if it is not.
+    pub fn problem(&self) -> Option<String> {
+        self.0.borrow().problem.clone()
+    }
+}
+
+/// Looks once, and says how long to wait before the next look.
+async fn look(work: &Store, state: &watch::Sender<State>) -> Duration {
+    let held = state.borrow().views.clone();
+    let is_new = |found: &Publication| held.as_ref().is_none_or(|held| held.publication != *found);
+    let opened = match Publication::current(work).await {
+        Ok(Some(found)) if is_new(&found) => Views::open(work, found).await.map(Arc::new).map(Some),
+        unchanged => unchanged.map(|_| held.clone()),
+    };
+    let problem = opened.as_ref().err().map(|error| format!("{error:#}"));
+    if let Some(problem) = problem.as_ref().filter(|_| problem != state.borrow().problem) {
+        tracing::warn!("{problem}");
+    }
+    let is_quick = problem.is_none() && !work.locate("").contains("://");
+    state.send_replace(State { views: opened.unwrap_or(held), problem });
+    if is_quick { FOLDER_PAUSE } else { LONG_PAUSE }
+}

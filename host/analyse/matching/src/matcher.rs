@@ -1,0 +1,335 @@
+//! One run, from items to matches.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::embed::{Hub, Model};
+use anyhow::Result;
+use jiff::Timestamp;
+use pricetrail_model::UsageError;
+use pricetrail_registry::MatchingSettings;
+use pricetrail_store::WorkStore;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::golden::{Country, Label};
+use crate::language_model::{LanguageModel, Opinion};
+use crate::precision::measure;
+use crate::profile::Profile;
+use crate::propose::Proposals;
+use crate::score::{self, Scorer};
+use crate::{Answer, Item, Kind, Measurement, Outcome, Status, Tier, Verdict};
+
+/// The grey zone runs from this score up to the threshold.
+const GREY: f64 = 0.2;
+
+/// The settings, with the models that they name.
+pub struct Matcher {
+    pub(crate) model: Option<(String, Model)>,
+    pub(crate) postgres: Option<String>,
+    pub(crate) work: Option<WorkStore>,
+    language_model: Option<LanguageModel>,
+    threshold: f64,
+    precision: f64,
+}
+
+/// An offer and a product, by their places among those given.
+#[derive(Clone, Debug)]
+pub struct Match {
+    /// The offer.
+    pub offer: usize,
+    /// The product.
+    pub product: usize,
+    /// Never [`Status::Withdrawn`], which only history can tell.
+    pub status: Status,
+    /// How alike they are.
+    pub kind: Kind,
+    /// What decided.
+    pub tier: Tier,
+    /// From 0 to 1.
+    pub score: f64,
+    pub(crate) meaning: Option<f32>,
+    /// The evidence that weighing the pair again would not give.
+    pub(crate) remarks: Vec<String>,
+}
+
+/// What a run had to compute.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Work {
+    /// Products that are new or changed.
+    pub changed_products: usize,
+    /// Distinct offers that no rule matches, and that were searched for anew.
+    pub changed_offers: usize,
+    /// Texts that the embedding model read.
+    pub embedded: usize,
+    /// Calls to the language model.
+    pub calls: usize,
+}
+
+/// What a run gives.
+pub struct Matching<'a> {
+    /// The products that it was given.
+    pub products: &'a [Item],
+    /// The offers that it was given.
+    pub offers: &'a [Item],
+    /// In the order of the offers.
+    pub matches: Vec<Match>,
+    /// One for each country.
+    pub measurements: Vec<Measurement>,
+    /// What it had to compute.
+    pub work: Work,
+    pub(crate) threshold: f64,
+    scorer: Scorer,
+}
+
+impl Matcher {
+    /// Loads the embedding model, and downloads it first if need be. A model's folder is relative
+    /// to `base`. What can be used again is kept in `work`.
+    pub async fn new(
+        settings: &MatchingSettings,
+        base: &Path,
+        work: Option<WorkStore>,
+    ) -> Result<Self> {
+        let MatchingSettings { model, threshold, precision, postgres, language_model } = settings;
+        for (name, value) in [("threshold", threshold), ("precision", precision)] {
+            if !(0.5..1.0).contains(value) {
+                let message =
+                    format!("matching.{name} is {value}, but must be at least 0.5 and under 1");
+                return Err(UsageError::new(message).into());
+            }
+        }
+        let postgres = postgres.as_ref().map(|url| url.resolve()).transpose()?;
+        let language_model = language_model.as_ref().zip(work.clone());
+        let language_model = language_model
+            .map(|(settings, work)| LanguageModel::new(settings, work))
+            .transpose()?;
+        let model = match model.eq_ignore_ascii_case("none") {
+            true => None,
+            false => {
+                let folder = Hub::from_env()?.locate(model, base).await?;
+                let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                Some((name, Model::load(&folder)?))
+            }
+        };
+        Ok(Self {
+            model,
+            postgres,
+            work,
+            language_model,
+            threshold: *threshold,
+            precision: *precision,
+        })
+    }
+
+    /// The scorer and the embedding model.
+    pub(crate) fn version(&self) -> String {
+        let model = self.model.as_ref().map(|(name, model)| format!(" {name}@{}", model.version()));
+        format!("{}{}", score::VERSION, model.unwrap_or_default())
+    }
+
+    /// The scorer and the models that take part in a decision of `tier`.
+    pub(crate) fn version_of(&self, tier: Tier) -> String {
+        match (tier, &self.language_model) {
+            (Tier::LanguageModel, Some(model)) => format!("{} {}", self.version(), model.name()),
+            _ => self.version(),
+        }
+    }
+
+    /// Matches `offers` to `products`. `answers` come oldest first.
+    pub async fn run<'a>(
+        &self,
+        products: &'a [Item],
+        offers: &'a [Item],
+        answers: &[Answer],
+        now: Timestamp,
+    ) -> Result<Matching<'a>> {
+        let (scorer, mut work) = (Scorer::new(products), Work::default());
+        let labels = Label::resolve(answers, products, offers);
+        let mut proposals =
+            Proposals::new(self, &scorer, products, offers, &labels, &mut work).await?;
+
+        let mut countries = BTreeMap::new();
+        for (offer, item) in offers.iter().enumerate() {
+            let empty = || Country {
+                products: products.len(),
+                all_offers: offers,
+                offers: Vec::new(),
+                labels: Vec::new(),
+            };
+            countries.entry(&item.country).or_insert_with(empty).offers.push(offer);
+        }
+        for label in &labels {
+            countries
+                .entry(&offers[label.offer].country)
+                .and_modify(|country| country.labels.push(label));
+        }
+        let measure = |name: &Option<String>, country: &Country<'_>, proposals: &Proposals| {
+            let trials =
+                country.trials(proposals, self.threshold, |found| found.standing(self.threshold));
+            measure(name.clone(), trials, self.threshold, self.precision)
+        };
+        let mut measurements: Vec<Measurement> =
+            countries.iter().map(|(name, country)| measure(name, country, &proposals)).collect();
+
+        // Where similarity needed a higher threshold, what lies below it is past saving.
+        let sound = countries
+            .values()
+            .zip(&measurements)
+            .filter(|(_, found)| found.outcome == Outcome::Held);
+        let sound: Vec<usize> =
+            sound.flat_map(|(country, _)| country.offers.iter().copied()).collect();
+        work.calls = self.consult(&sound, &mut proposals, (products, offers), &labels, now).await?;
+
+        for ((name, country), measurement) in countries.iter().zip(&mut measurements) {
+            let with_opinions = measure(name, country, &proposals);
+            let trusted = with_opinions.outcome == Outcome::Held;
+            if trusted {
+                *measurement = with_opinions;
+            }
+            for offer in &country.offers {
+                let Some(found) =
+                    proposals.best[*offer].as_mut().filter(|found| found.status == Status::Review)
+                else {
+                    continue;
+                };
+                let standing = found
+                    .standing(self.threshold)
+                    .filter(|_| trusted || found.tier != Tier::LanguageModel);
+                if standing.zip(measurement.threshold).is_some_and(|(score, least)| score >= least)
+                {
+                    found.status = Status::Accepted;
+                }
+            }
+        }
+        let matches = overrule(proposals, &labels);
+        Ok(Matching {
+            products,
+            offers,
+            matches,
+            measurements,
+            work,
+            threshold: self.threshold,
+            scorer,
+        })
+    }
+
+    /// Asks the language model about the grey zone among `among`, and gives the number of calls.
+    async fn consult(
+        &self,
+        among: &[usize],
+        proposals: &mut Proposals,
+        (products, offers): (&[Item], &[Item]),
+        labels: &[Label],
+        now: Timestamp,
+    ) -> Result<usize> {
+        let Some(language_model) = &self.language_model else { return Ok(0) };
+        let golden: FxHashMap<usize, bool> = labels
+            .iter()
+            .map(|label| (label.offer, label.purpose != crate::Purpose::Review))
+            .collect();
+        let mut grey: Vec<&Match> =
+            (among.iter().filter_map(|offer| proposals.best[*offer].as_ref()))
+                .filter(|found| (found.tier, found.kind) == (Tier::Similarity, Kind::Identical))
+                .filter(|found| {
+                    (GREY..self.threshold).contains(&found.score)
+                        && golden.get(&found.offer) != Some(&false)
+                })
+                .collect();
+        // Labelled pairs first, since they are what holds the model to account.
+        grey.sort_by(|a, b| {
+            let labelled = |found: &Match| golden.contains_key(&found.offer);
+            labelled(b).cmp(&labelled(a)).then(b.value(products).total_cmp(&a.value(products)))
+        });
+        let pairs: Vec<_> = grey
+            .iter()
+            .map(|found| (&products[found.product].description, &offers[found.offer].description))
+            .collect();
+        let asked: Vec<usize> = grey.iter().map(|found| found.offer).collect();
+        let (opinions, calls) = language_model.opinions(&pairs, now).await?;
+        for (offer, opinion) in asked.into_iter().zip(opinions) {
+            let Some((found, opinion)) = proposals.best[offer].as_mut().zip(opinion) else {
+                continue;
+            };
+            found.remarks.push(format!("the language model: {opinion}"));
+            match opinion {
+                Opinion::Same => found.tier = Tier::LanguageModel,
+                Opinion::Different => {
+                    (found.tier, found.status) = (Tier::LanguageModel, Status::Rejected)
+                }
+                Opinion::Unsure | Opinion::Invalid => {}
+            }
+        }
+        Ok(calls)
+    }
+}
+
+/// Lets people's decisions win.
+fn overrule(mut proposals: Proposals, labels: &[Label]) -> Vec<Match> {
+    let mut said = FxHashMap::<usize, Vec<&Label>>::default();
+    labels.iter().for_each(|label| said.entry(label.offer).or_default().push(label));
+    let mut matches = Vec::new();
+    for (offer, best) in std::mem::take(&mut proposals.best).into_iter().enumerate() {
+        let Some(said) = said.get(&offer) else {
+            matches.extend(best);
+            continue;
+        };
+        let decided = |product| said.iter().any(|label| label.product == product);
+        let identical = said.iter().rfind(|label| label.verdict == Verdict::Identical);
+        let comparable = said.iter().filter(|label| label.verdict == Verdict::Comparable);
+        matches.extend(identical.into_iter().chain(comparable.clone()).map(|label| Match {
+            offer,
+            product: label.product,
+            status: Status::Accepted,
+            kind: if label.verdict == Verdict::Identical {
+                Kind::Identical
+            } else {
+                Kind::Comparable
+            },
+            tier: Tier::Person,
+            score: 1.0,
+            meaning: None,
+            remarks: vec!["a person's decision".into()],
+        }));
+        if identical.is_none() {
+            let next = || proposals.next_best(offer, decided).filter(|_| comparable.count() == 0);
+            matches.extend(best.filter(|best| !decided(best.product)).or_else(next));
+        }
+    }
+    matches
+}
+
+impl Match {
+    /// The score by which a threshold judges it, unless it is under `floor` or can never be
+    /// accepted unseen. What the language model confirms is just at the floor.
+    pub(crate) fn standing(&self, floor: f64) -> Option<f64> {
+        let score = if self.tier == Tier::LanguageModel { floor } else { self.score };
+        (self.kind == Kind::Identical && self.status != Status::Rejected && score >= floor)
+            .then_some(score)
+    }
+
+    /// What deciding it is worth: our stock, times the chance that it is a match.
+    pub(crate) fn value(&self, products: &[Item]) -> f64 {
+        (products[self.product].value + 1.0) * self.score
+    }
+}
+
+impl Matching<'_> {
+    /// What speaks for and against a match.
+    pub fn evidence(&self, found: &Match) -> Vec<String> {
+        let mut evidence = Vec::new();
+        if matches!(found.tier, Tier::Similarity | Tier::LanguageModel) {
+            let profile = Profile::of(&self.offers[found.offer]);
+            let spelling = self.scorer.vocabulary.spelling(&profile);
+            let weighed =
+                self.scorer.weigh((&profile, &spelling), found.product, found.meaning, true);
+            evidence = weighed.ok().and_then(|weighed| weighed.evidence).unwrap_or_default();
+        }
+        evidence.extend(found.remarks.iter().cloned());
+        evidence
+    }
+
+    /// How many matches have this status.
+    pub fn count(&self, status: Status) -> usize {
+        self.matches.iter().filter(|found| found.status == status).count()
+    }
+}

@@ -1,0 +1,147 @@
+//! What parts near twins: names that are alike in all but the word that matters.
+
+use pricetrail_model::text::words;
+
+use crate::attributes::{colour_name, is_gender, is_tone};
+use crate::lexical::Vocabulary;
+use crate::profile::{Profile, digit_runs};
+
+/// One type of garment a line. A word that may mean two types is on both lines.
+const TYPES: [&str; 15] = [
+    "jacket jackets jacke veste blouson chaqueta giacca jas jacka parka anorak coat mantel manteau blazer",
+    "vest weste gilet chaleco bodywarmer",
+    "trousers pants hose pantalon pantalones pantaloni broek jeans chinos leggings tights",
+    "shorts short bermuda",
+    "shirt tshirt tee hemd chemise camisa camiseta camicia blouse bluse polo",
+    "hoodie hoody pullover pulli sweater sweatshirt sweat jumper sudadera felpa trui",
+    "cardigan strickjacke gilet",
+    "dress kleid robe vestido abito jurk",
+    "skirt jupe falda gonna",
+    "socks sock socken chaussettes calcetines calze sokken",
+    "shoes shoe schuh schuhe chaussures zapatillas zapatos scarpe schoenen sneaker sneakers boot boots stiefel bottes",
+    "sandals sandal sandalen sandales sandalias",
+    "cap beanie hat mutze kappe bonnet casquette gorra",
+    "gloves glove handschuh handschuhe gants guantes guanti mittens",
+    "scarf schal echarpe bufanda sciarpa",
+];
+/// The types that end compounds, as in `Regenhose`. The first that fits counts.
+const ENDINGS: &str = "jacke mantel weste hose shirt hemd bluse pullover kleid socken handschuhe schuhe schuh stiefel mutze";
+
+/// Words that make another model of anything.
+const EDITIONS: &str = "pro max plus mini ultra lite gtx ii iii iv";
+/// Words that make another garment.
+const CUTS: &str = "low mid high long longsleeve langarm kurzarm sleeveless cropped slim skinny \
+    regular relaxed straight oversized wide petite tall maternity goretex insulated hooded";
+const FILLERS: &str =
+    "a an the and for with in of by t de du en et la le pour avec und fur mit aus da di con para y";
+/// A word of more products than this is no model's name, unless the catalogue is large.
+const RARE: u32 = 10;
+
+fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+/// A bit for each of [`TYPES`] that a folded text names.
+pub(crate) fn garment_types(text: &str) -> u16 {
+    words(text).map(types_of).fold(0, |all, bits| all | bits)
+}
+
+fn types_of(word: &str) -> u16 {
+    static BITS: std::sync::LazyLock<rustc_hash::FxHashMap<&str, u16>> =
+        std::sync::LazyLock::new(|| {
+            let mut bits = rustc_hash::FxHashMap::default();
+            for (at, line) in TYPES.iter().enumerate() {
+                line.split(' ').for_each(|word| *bits.entry(word).or_default() |= 1 << at);
+            }
+            bits
+        });
+    let ends = |ending: &&str| word.len() > ending.len() + 2 && word.ends_with(*ending);
+    BITS.get(word).or_else(|| BITS.get(ENDINGS.split(' ').find(ends)?)).copied().unwrap_or(0)
+}
+
+/// Whether a word of a name says which product it is, in a way that no attribute covers.
+pub(crate) fn is_telling(word: &str) -> bool {
+    !(word.is_empty() || is_gender(word) || colour_name(word).is_some() || listed(FILLERS, word))
+}
+
+/// Two names, by the words that each has and the other side lacks.
+pub(crate) struct Names<'a> {
+    sides: [&'a Profile; 2],
+    own: [Vec<&'a str>; 2],
+    apparel: bool,
+}
+
+impl<'a> Names<'a> {
+    pub(crate) fn of(ours: &'a Profile, theirs: &'a Profile) -> Self {
+        let own = |one: &'a Profile, other: &Profile| {
+            let lacks = |word: &&str| match word.len() {
+                _ if other.has_code(word) || is_tone(word) && one.attributes.has_tone() => false,
+                _ if word.starts_with(|c: char| c.is_ascii_digit()) => {
+                    !digit_runs(word).all(|number| other.has_number(number))
+                }
+                0..=3 => true,
+                _ => !other.flat.contains(word.strip_suffix('s').unwrap_or(word)),
+            };
+            one.name.iter().map(String::as_str).filter(lacks).collect()
+        };
+        Self {
+            sides: [ours, theirs],
+            own: [own(ours, theirs), own(theirs, ours)],
+            apparel: ours.is_apparel() || theirs.is_apparel(),
+        }
+    }
+
+    /// Whether they differ as two colours of one style might, if their colours are not known words.
+    pub(crate) fn may_hide_a_colour(&self) -> bool {
+        let most = self.own.iter().map(Vec::len).max().unwrap_or(0);
+        most == 1 || most > 1 && self.apparel
+    }
+
+    /// What parts two garments even if they share a model number.
+    pub(crate) fn conflict(&self) -> Option<&'static str> {
+        let [ours, theirs] = self.sides;
+        if ours.types != 0 && theirs.types != 0 && ours.types & theirs.types == 0 {
+            return Some("another type of garment");
+        }
+        (self.apparel && ours.attributes.for_children != theirs.attributes.for_children)
+            .then_some("only one is for children")
+    }
+
+    /// A word of one side that makes another model even of one series, as in `S21 Ultra`.
+    pub(crate) fn edition(&self) -> Option<&'a str> {
+        self.own.iter().flatten().copied().find(|word| listed(EDITIONS, word))
+    }
+
+    /// Any other word of one side that may make it another model.
+    pub(crate) fn qualifier(&self) -> Option<&'a str> {
+        let short = |word: &str| {
+            word.len() <= 2 || word.len() == 3 && word.contains(|c: char| c.is_ascii_digit())
+        };
+        let all = || self.own.iter().flatten().copied();
+        // Long titles are full of numbers and abbreviations, which count only if all else agrees.
+        let close = self.apparel || all().all(short);
+        let marked = all().find(|word| self.apparel && listed(CUTS, word) || close && short(word));
+        // Where one name is the other and more, no translation explains what is added.
+        let added = self.apparel && self.own.iter().any(Vec::is_empty);
+        marked.or_else(|| all().find(|word| added && types_of(word) == 0))
+    }
+
+    /// A garment's model name that one side lacks: the offer has that of another of our products,
+    /// or lacks the rarest word of this one.
+    pub(crate) fn model(&self, vocabulary: &Vocabulary) -> Option<&'a str> {
+        if !self.apparel {
+            return None;
+        }
+        let rare = |word: &'a str| {
+            let count = vocabulary.products_with(word);
+            let most = RARE.max(vocabulary.products() as u32 / 1000);
+            (types_of(word) == 0 && (1..=most).contains(&count)).then_some((count, word))
+        };
+        let anothers = self.own[1].iter().copied().find_map(rare).map(|(_, word)| word);
+        anothers.or_else(|| {
+            let ours = self.sides[0].name.iter().filter_map(|word| rare(word.as_str()));
+            let rarest = ours.min_by_key(|(count, word)| (*count, self.own[0].contains(word)));
+            rarest.map(|(_, word)| word).filter(|word| self.own[0].contains(word))
+        })
+    }
+}

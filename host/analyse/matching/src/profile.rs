@@ -1,0 +1,163 @@
+//! An item's text, taken apart once for many comparisons.
+
+use std::sync::LazyLock;
+
+use pricetrail_catalogue::Gtin;
+use pricetrail_model::text::{fold, squash, words};
+use regex::Regex;
+
+use crate::Item;
+use crate::attributes::{Attributes, colour_name};
+use crate::names::{garment_types, is_telling};
+
+const COMPANY_FORMS: [&str; 10] =
+    ["the", "inc", "ltd", "llc", "gmbh", "ag", "corp", "corporation", "co", "sa"];
+const NO_BRAND: [&str; 5] = ["", "generic", "unbranded", "unknown", "nobrand"];
+
+/// A number with a unit or a word after it, which many products share.
+static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^[0-9]+([gtm]b|[mc]?l|[km]?g|[mc]?m|[gm]?hz|mp|ft|in|oz|mah|bit|rpm|pk|pcs|th|nd|rd|st|[wvpix]|[a-z]{4,})$")
+        .expect("the pattern is fixed")
+});
+
+#[derive(Debug)]
+pub(crate) struct Profile {
+    /// The words of its text, folded, with the hyphens inside them closed up and colours in English.
+    pub(crate) words: Vec<String>,
+    /// The words that look like model numbers.
+    pub(crate) codes: Vec<String>,
+    /// The numbers in its text, but for those in codes, which are compared as codes.
+    pub(crate) numbers: Vec<String>,
+    /// The letters and digits of its text and description, so that spacing hides no code.
+    pub(crate) flat: String,
+    /// Where words start and end in `flat`.
+    edges: Vec<u32>,
+    /// The telling words of its name, without its brand.
+    pub(crate) name: Vec<String>,
+    /// The types of garment that its name has, as bits.
+    pub(crate) types: u16,
+    /// The words of its brand, closed up.
+    pub(crate) brand: Option<String>,
+    /// Its GTINs, each with its size if it is a garment.
+    gtins: Vec<(Option<String>, Gtin)>,
+    pub(crate) garment: bool,
+    pub(crate) attributes: Attributes,
+}
+
+impl Profile {
+    pub(crate) fn of(item: &Item) -> Self {
+        let description = &item.description;
+        let text = fold(&item.text());
+        let pieces = text.split(is_break);
+        let uncoded = pieces.clone().filter(|piece| !is_code(&squash(piece)));
+        let numbers = uncoded
+            .flat_map(digit_runs)
+            .filter(|number| *number != "0")
+            .map(str::to_owned)
+            .collect();
+        let mut tokens: Vec<String> =
+            pieces.flat_map(tokens).filter(|word| !word.is_empty()).collect();
+        let mpn = description.mpn.as_deref().map(squash).filter(|mpn| mpn.len() >= 3);
+        tokens.extend(mpn.clone().filter(|mpn| !tokens.contains(mpn)));
+
+        let further = [&description.mpn, &description.description].into_iter().flatten();
+        let (mut flat, mut edges) = (String::new(), vec![0]);
+        for part in std::iter::once(text.clone()).chain(further.map(|text| fold(text))) {
+            for word in words(&part) {
+                flat.push_str(word);
+                edges.push(flat.len() as u32);
+            }
+        }
+        let [name, brand] =
+            [&description.name[..], description.brand.as_deref().unwrap_or_default()].map(fold);
+        let in_brand = |word: &str| {
+            words(&brand).any(|own| own == word) || words(&brand).collect::<String>() == word
+        };
+        let pieces = name.split(is_break).flat_map(self::tokens);
+        let telling = pieces.filter(|word| is_telling(word) && !in_brand(word)).collect();
+        Self {
+            codes: tokens
+                .iter()
+                .filter(|word| is_code(word) || Some(*word) == mpn.as_ref())
+                .cloned()
+                .collect(),
+            numbers,
+            words: tokens,
+            flat,
+            edges,
+            name: telling,
+            types: garment_types(&name),
+            brand: brand_of(item),
+            gtins: item.gtins().map(|(size, gtin)| (size.cloned(), gtin)).collect(),
+            garment: item.garment,
+            attributes: Attributes::of(description),
+        }
+    }
+
+    /// Whether `code` is one or more whole words of it, however they are spaced.
+    pub(crate) fn has_code(&self, code: &str) -> bool {
+        let is_edge = |at: usize| self.edges.binary_search(&(at as u32)).is_ok();
+        self.flat.contains(code)
+            && self.flat.match_indices(code).any(|(at, _)| is_edge(at) && is_edge(at + code.len()))
+    }
+
+    /// Whether it has this number, alone or, if it is long, within another.
+    pub(crate) fn has_number(&self, number: &str) -> bool {
+        self.numbers.iter().any(|own| own == number)
+            || self.has_code(number)
+            || number.len() > 2 && self.flat.contains(number)
+    }
+
+    /// Whether it is worn, even if it states no size.
+    pub(crate) fn is_apparel(&self) -> bool {
+        self.garment || self.types != 0
+    }
+
+    /// Whether they have no GTIN in common, though both have one for the same size.
+    pub(crate) fn has_other_gtin(&self, other: &Self) -> bool {
+        let pairs = || self.gtins.iter().flat_map(|a| other.gtins.iter().map(move |b| (a, b)));
+        pairs().any(|(a, b)| a.0 == b.0) && !pairs().any(|(a, b)| a.1 == b.1)
+    }
+
+    /// Whether both state a brand, and neither's is in the other's text.
+    pub(crate) fn has_other_brand(&self, other: &Self) -> bool {
+        self.lacks_brand_of(other) && other.lacks_brand_of(self)
+    }
+
+    /// Whether `other` states a brand that this one does not mention.
+    pub(crate) fn lacks_brand_of(&self, other: &Self) -> bool {
+        other.brand.as_ref().is_some_and(|brand| self.brand != other.brand && !self.has_code(brand))
+    }
+}
+
+/// Its brand's letters and digits, without a company's legal form.
+pub(crate) fn brand_of(item: &Item) -> Option<String> {
+    let brand = fold(item.description.brand.as_deref()?);
+    let brand: String = words(&brand).filter(|word| !COMPANY_FORMS.contains(word)).collect();
+    (!NO_BRAND.contains(&brand.as_str())).then_some(brand)
+}
+
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || ",;:()[]|".contains(c)
+}
+
+/// `KX-TG4324` is one word, and `black/white` two.
+fn tokens(piece: &str) -> Vec<String> {
+    if piece.contains('/') && !piece.contains(|c: char| c.is_ascii_digit()) {
+        return piece.split('/').flat_map(tokens).collect();
+    }
+    let word: String = words(piece).collect();
+    vec![colour_name(&word).map_or(word, str::to_owned)]
+}
+
+fn is_code(word: &str) -> bool {
+    match word.bytes().filter(u8::is_ascii_digit).count() {
+        0 => false,
+        digits if digits == word.len() => digits >= 5,
+        _ => word.len() >= 3 && word.is_ascii() && !MEASURE.is_match(word),
+    }
+}
+
+pub(crate) fn digit_runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty())
+}

@@ -1,0 +1,232 @@
+//! A row of `recommendations`, and the id that vouches for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use pricetrail_history::Services;
+use pricetrail_model::{Amount, CaptureId, Digest, ObservationId, UsageError};
+use pricetrail_tables::advice_tables::RECOMMENDATIONS;
+use pricetrail_tables::{Row, into_row};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::advice::rules;
+
+const ID: &str = "recommendation_id";
+const DIGITS: usize = 24;
+
+/// `rec-<batch>-<24 hex digits>`. It says where the row is stored, and holds a digest of it, so
+/// whoever kept the id can tell the row from an altered one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RecommendationId {
+    sequence: u64,
+    digest: String,
+}
+
+impl RecommendationId {
+    /// How every id begins.
+    pub const PREFIX: &str = "rec-";
+
+    /// `content` is a row without its id and the columns that every batch has.
+    fn of(sequence: u64, content: &Row) -> Self {
+        let mut sorted = Value::Object(content.clone());
+        sorted.sort_all_objects();
+        Self { sequence, digest: Digest::of(sorted.to_string()).to_string()[..DIGITS].into() }
+    }
+}
+
+impl FromStr for RecommendationId {
+    type Err = UsageError;
+
+    fn from_str(text: &str) -> Result<Self, UsageError> {
+        let read = || {
+            let text = text.to_ascii_lowercase();
+            let (sequence, digest) = text.strip_prefix(Self::PREFIX)?.split_once('-')?;
+            let is_hex = digest.len() == DIGITS && digest.bytes().all(|b| b.is_ascii_hexdigit());
+            is_hex.then_some(Self { sequence: sequence.parse().ok()?, digest: digest.into() })
+        };
+        read().ok_or_else(|| {
+            UsageError::new(format!(
+                "{text:?} is not a recommendation's id, as `advise list` shows it"
+            ))
+        })
+    }
+}
+
+impl fmt::Display for RecommendationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}-{}", Self::PREFIX, self.sequence, self.digest)
+    }
+}
+
+/// What a recommendation says. The table `recommendations` describes each field.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Advice {
+    pub advised_on: Date,
+    pub valid_until: Date,
+    pub country: String,
+    pub product_key: String,
+    pub name: String,
+    pub brand: Option<String>,
+    pub category: Option<String>,
+    pub colour: Option<String>,
+    pub action: String,
+    pub currency: String,
+    pub price: Amount,
+    pub new_price: Option<Amount>,
+    pub limited_by: Option<String>,
+    pub lowest_price_30d: Option<Amount>,
+    pub market_price: Option<Amount>,
+    pub competitor_count: i64,
+    pub marked_down_count: i64,
+    pub sold_out_count: i64,
+    pub rule: String,
+    pub rule_version: String,
+    pub rule_definition: String,
+    pub guards: String,
+    pub snapshot_date: Date,
+    pub advice_fingerprint: i64,
+    #[serde(default)]
+    pub items: Vec<Item>,
+    #[serde(default)]
+    pub evidence: Vec<Evidence>,
+}
+
+/// One of our SKUs under a recommendation. Costs are left out, since a bundle may be handed on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Item {
+    /// Our own id.
+    pub product_id: String,
+    /// Its size.
+    pub size: Option<String>,
+    /// Its price when it was advised.
+    pub price: Amount,
+    /// The advised price, unless it is to hold.
+    pub new_price: Option<Amount>,
+    /// Its lowest price of the previous 30 days, unless our history is too short.
+    pub lowest_price_30d: Option<Amount>,
+}
+
+/// What one competitor charged. The model `int_advice_evidence` describes each field.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Evidence {
+    pub site: String,
+    pub period: String,
+    pub observation_id: ObservationId,
+    pub capture_id: CaptureId,
+    pub release: String,
+    pub captured_at: Timestamp,
+    pub price: Option<Amount>,
+    pub regular_price: Option<Amount>,
+    pub currency: Option<String>,
+    pub compared_price: Option<Amount>,
+    pub is_in_stock: bool,
+    pub is_marked_down: bool,
+    pub size_count: i64,
+    pub sizes_in_stock: Option<i64>,
+    pub offer_key: String,
+    pub match_kind: String,
+    pub match_tier: String,
+    pub decision_sequence: i64,
+}
+
+impl Advice {
+    /// What is said in place of a 30-day low that is not known.
+    pub const HISTORY_TOO_SHORT: &str = "history too short";
+
+    /// The row that it is in the batch `sequence`.
+    pub(crate) fn row(&self, sequence: u64) -> Row {
+        let mut row = into_row(json!(self));
+        row.insert(ID.into(), RecommendationId::of(sequence, &row).to_string().into());
+        row
+    }
+
+    /// `mark down from 79.90 to 59.90 EUR`, or `hold at 79.90 EUR`.
+    pub fn summary(&self) -> String {
+        match self.new_price {
+            Some(new) => format!("mark down from {} to {new} {}", self.price, self.currency),
+            None => format!("hold at {} {}", self.price, self.currency),
+        }
+    }
+
+    /// A 30-day low with its currency, or why there is none.
+    pub fn low(&self, low: Option<Amount>) -> String {
+        low.map_or(Self::HISTORY_TOO_SHORT.into(), |low| format!("{low} {}", self.currency))
+    }
+}
+
+/// A stored recommendation, which is what its id says.
+#[derive(Clone, Debug)]
+pub struct Recommendation {
+    /// Its id.
+    pub id: RecommendationId,
+    /// What it says.
+    pub advice: Advice,
+    /// The row as stored, with any columns that this version does not know.
+    row: Row,
+}
+
+impl Serialize for Recommendation {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.row.serialize(serializer)
+    }
+}
+
+impl Recommendation {
+    /// Reads a row, and fails if it was altered.
+    pub fn from_row(mut row: Row) -> Result<Self> {
+        let id = row.shift_remove(ID).unwrap_or_default();
+        let id: RecommendationId = id.as_str().unwrap_or_default().parse()?;
+        ensure!(RecommendationId::of(id.sequence, &row) == id, "the row of {id} was altered");
+        row.shift_insert(0, ID.into(), id.to_string().into());
+        let advice = Advice::deserialize(&row).with_context(|| format!("cannot read {id}"))?;
+        ensure!(
+            rules::version(&advice.rule_definition) == advice.rule_version,
+            "the rule of {id} is not the version that it names"
+        );
+        Ok(Self { id, advice, row })
+    }
+
+    /// The recommendation with this id. That there is none is a [`UsageError`].
+    pub async fn find(services: &Services, id: &RecommendationId) -> Result<Self> {
+        let mut found = Self::find_all(services, [id], |whole| whole).await?;
+        Ok(found.remove(id).ok_or_else(|| {
+            UsageError::new(format!(
+                "there is no recommendation {id}: `pricetrail advise list` shows those that are open"
+            ))
+        })?)
+    }
+
+    /// What `keep` takes of each of `ids` that exists. Each batch is read once.
+    pub(crate) async fn find_all<'a, T>(
+        services: &Services,
+        ids: impl IntoIterator<Item = &'a RecommendationId>,
+        keep: impl Fn(Self) -> T,
+    ) -> Result<BTreeMap<RecommendationId, T>> {
+        let ledger = crate::advice::ledger(services, &RECOMMENDATIONS);
+        let mut batches = BTreeMap::<u64, BTreeSet<String>>::new();
+        for id in ids {
+            batches.entry(id.sequence).or_default().insert(id.to_string());
+        }
+        let (head, mut found) = (ledger.head(0).await?, BTreeMap::new());
+        for (sequence, ids) in batches.into_iter().filter(|(at, _)| (1..=head).contains(at)) {
+            for row in ledger.read(sequence).await? {
+                let mut row = row?;
+                if row[ID].as_str().is_some_and(|id| ids.contains(id)) {
+                    row.retain(|name, _| {
+                        !matches!(&**name, "sequence" | "batch_id" | "recorded_at")
+                    });
+                    let whole = Self::from_row(row).with_context(|| ledger.key(sequence))?;
+                    found.insert(whole.id.clone(), keep(whole));
+                }
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,242 @@
+//! New readings of old captures. They are appended, and the earlier ones stay.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt, future};
+use pricetrail_archive::{Belief, Event, ReleaseLog, RunKind, RunReport, Signature};
+use pricetrail_history::{Draft, Fill, Role, Services, SiteWriter};
+use pricetrail_model::{Period, Reading, Release, ReleaseChoice, SiteId, Version};
+use pricetrail_replay::{Picked, Selection};
+use pricetrail_tables::Parsed;
+use serde::Serialize;
+
+use crate::Diff;
+use crate::change::{has_substance, withdraws};
+use crate::diff::is_held;
+
+/// What a correction does with the selected pages.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Tally {
+    /// Those that get a new reading.
+    pub corrected: u64,
+    /// Those that the release reads as they are stored.
+    pub unchanged: u64,
+    /// Those that stay as they are because the release fails on them, or loses an offer or a price.
+    pub kept: u64,
+}
+
+/// A correction that has been worked out, and can be shown before it is made.
+#[derive(Serialize)]
+pub struct Correction<'a> {
+    /// From the stored readings to the new ones, on the pages that get one.
+    pub diff: Diff,
+    /// What becomes of each page.
+    #[serde(flatten)]
+    pub tally: Tally,
+    #[serde(skip)]
+    job: Job<'a>,
+    /// The periods in quarantine that the release repairs.
+    #[serde(skip)]
+    repaired: HashSet<(SiteId, Period)>,
+}
+
+struct Job<'a> {
+    services: &'a Services,
+    selection: &'a Selection,
+    releases: BTreeMap<SiteId, (Release, ReleaseLog)>,
+    withdraw: bool,
+}
+
+/// What becomes of one page.
+enum Fate {
+    Unchanged,
+    Kept,
+    Corrected {
+        stored: Box<Reading>,
+        new: Box<Parsed>,
+        held: bool,
+    },
+    /// It is in quarantine, and its new reading is no better. It leaves with the rest of its period
+    /// or not at all, so that a parser that is still broken cannot lift a quarantine.
+    WithItsPeriod(Box<Parsed>),
+}
+
+fn period_of(parsed: &Parsed) -> (SiteId, Period) {
+    (parsed.record.site().clone(), parsed.record.period())
+}
+
+impl<'a> Correction<'a> {
+    /// Works out what reading the selection `with` a release would change. It writes nothing.
+    ///
+    /// A reading that loses an offer or a price replaces the stored one only if `withdraw` says that
+    /// this is meant. A failed one never does.
+    pub async fn plan(
+        services: &'a Services,
+        selection: &'a Selection,
+        with: ReleaseChoice,
+        withdraw: bool,
+    ) -> Result<Self> {
+        let releases = selection.releases(services, with).await?;
+        let job = Job { services, selection, releases, withdraw };
+        let (mut diff, mut tally) = (Diff::default(), Tally::default());
+        let (mut repaired, mut waiting) = (HashSet::new(), BTreeMap::<_, u64>::new());
+        let mut fates = job.fates();
+        while let Some(fate) = fates.try_next().await? {
+            match fate {
+                Fate::Unchanged => tally.unchanged += 1,
+                Fate::Kept => tally.kept += 1,
+                Fate::WithItsPeriod(new) => *waiting.entry(period_of(&new)).or_default() += 1,
+                Fate::Corrected { stored, new, held } => {
+                    tally.corrected += 1;
+                    diff.add(&new.record, &stored, &new.reading, held);
+                    repaired.extend(held.then(|| period_of(&new)));
+                }
+            }
+        }
+        drop(fates);
+        for (period, pages) in waiting {
+            *if repaired.contains(&period) { &mut tally.corrected } else { &mut tally.kept } +=
+                pages;
+        }
+        Ok(Self { diff, tally, job, repaired })
+    }
+
+    /// Commits the new readings, and gives their number. The pages are parsed once more, so that
+    /// memory does not grow with the selection. If it is interrupted, repeating it finishes it.
+    pub async fn append(&self, signature: Signature) -> Result<u64> {
+        if self.tally.corrected == 0 {
+            return Ok(0);
+        }
+        let mut writer = Writer::new(self.job.services, signature);
+        let mut fates = self.job.fates();
+        while let Some(fate) = fates.try_next().await? {
+            match fate {
+                Fate::Corrected { new, .. } => writer.push(*new).await?,
+                Fate::WithItsPeriod(new) if self.repaired.contains(&period_of(&new)) => {
+                    writer.push(*new).await?;
+                }
+                _ => {}
+            }
+        }
+        writer.flush().await?;
+        Ok(writer.committed)
+    }
+}
+
+impl Job<'_> {
+    fn fates(&self) -> BoxStream<'_, Result<Fate>> {
+        let services = self.services;
+        let decide = move |picked: Picked| async move {
+            let fate = picked.unless_lost(services, self.fate(&picked).await).await?;
+            services.progress.advance(1);
+            Ok(fate.flatten())
+        };
+        let fates = self.selection.captures(services).map_ok(decide);
+        fates.try_buffered(services.reader.window()).try_filter_map(future::ok).boxed()
+    }
+
+    /// `None` for a page whose run has no verdict yet, which is collection's to give.
+    async fn fate(&self, picked: &Picked) -> Result<Option<Fate>> {
+        let held = is_held(picked);
+        let belief = if held { Belief::Newest } else { Belief::Best };
+        let stored = picked.view.reading(&picked.entry.id, belief).map(|reading| reading.entry);
+        let (Some(entry), Some((release, log))) = (stored, self.releases.get(&picked.view.site))
+        else {
+            return Ok(None);
+        };
+        if entry.release == release.version {
+            return Ok(Some(Fate::Unchanged));
+        }
+        let new = Box::new(self.services.reader.read(&picked.entry, Some(*release)).await?);
+        let failed = new.reading.outcome.is_failure();
+        if !held && failed {
+            return Ok(Some(Fate::Kept));
+        }
+        if !held && new.reading.digest == entry.digest {
+            return Ok(Some(Fate::Unchanged));
+        }
+        let own = log.resolve(ReleaseChoice::Pinned(entry.release))?;
+        let stored = Box::new(self.services.replayer.read(&picked.entry, Some(own)).await?.reading);
+        let found_nothing = !has_substance(&new.reading);
+        let loses = found_nothing && has_substance(&stored)
+            || withdraws(&new.record, &stored, &new.reading);
+        Ok(Some(if loses && (failed || !self.withdraw) {
+            Fate::Kept
+        } else if held && (found_nothing || same_content(&stored, &new.reading)) {
+            Fate::WithItsPeriod(new)
+        } else {
+            Fate::Corrected { stored, new, held }
+        }))
+    }
+}
+
+/// Whether two readings say the same, whichever rules found it.
+fn same_content(one: &Reading, other: &Reading) -> bool {
+    let content = |reading: &Reading| {
+        let offers: Vec<_> = reading.offers.iter().map(|offer| offer.fingerprint()).collect();
+        (reading.outcome, offers, reading.follow_ups.len())
+    };
+    content(one) == content(other)
+}
+
+/// Gathers readings into manifests of one site and period, and of a bounded size.
+struct Writer<'a> {
+    services: &'a Services,
+    finished: Event,
+    writer: Option<(SiteId, SiteWriter)>,
+    readings: Vec<Parsed>,
+    fill: Fill,
+    committed: u64,
+}
+
+impl<'a> Writer<'a> {
+    fn new(services: &'a Services, signature: Signature) -> Self {
+        let report =
+            RunReport::unguarded(RunKind::Correction, services.clock.now(), Some(signature));
+        let finished = Event::Finished(report);
+        Self {
+            services,
+            finished,
+            writer: None,
+            readings: Vec::new(),
+            fill: Fill::default(),
+            committed: 0,
+        }
+    }
+
+    async fn push(&mut self, parsed: Parsed) -> Result<()> {
+        if self.fill.is_full()
+            || self.readings.last().is_some_and(|last| period_of(last) != period_of(&parsed))
+        {
+            self.flush().await?;
+        }
+        self.fill.add(&parsed.reading);
+        self.readings.push(parsed);
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let mut readings = std::mem::take(&mut self.readings);
+        self.fill = Fill::default();
+        let Some((site, period)) = readings.first().map(period_of) else { return Ok(()) };
+        let writer = match self.writer.take().filter(|(open, _)| *open == site) {
+            Some((_, writer)) => writer,
+            None => SiteWriter::open(self.services, &site).await?,
+        };
+        let (_, writer) = self.writer.insert((site, writer));
+        // Someone may be making the same correction.
+        let view = writer.period(period).await?;
+        let best = |parsed: &Parsed| -> Option<Version> {
+            Some(view.reading(&parsed.record.id, Belief::Best)?.entry.release)
+        };
+        readings.retain(|parsed| best(parsed) != Some(parsed.release));
+        if !readings.is_empty() {
+            let events = vec![self.finished.clone()];
+            let draft = Draft { readings, events, ..Draft::new(period, Role::Alone) };
+            self.committed += writer.commit(draft).await?.readings.len() as u64;
+        }
+        Ok(())
+    }
+}

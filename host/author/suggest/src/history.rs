@@ -1,0 +1,122 @@
+//! Drawing pages and their last good readings from the archive.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt};
+use pricetrail_archive::{Belief, CaptureEntry, PeriodView, ReleaseLog};
+use pricetrail_author::{recent_periods, spread};
+use pricetrail_history::Services;
+use pricetrail_model::{Capture, ReleaseChoice, SiteId};
+use pricetrail_replay::Picked;
+
+use crate::{Example, Specimen};
+
+/// The most pages that rules are searched on.
+const PAGES: usize = 24;
+/// How many of the newest period's pages are looked up in earlier ones, and how far back.
+const CANDIDATES: usize = 10 * PAGES;
+const PERIODS: usize = 60;
+
+/// Some of the site's newest pages.
+pub(crate) async fn recent_pages(services: &Services, site: &SiteId) -> Result<Vec<Specimen>> {
+    let mut pages = Vec::new();
+    if let Some(view) = recent_periods(services, site).try_next().await? {
+        for picked in spread(&view).take(PAGES) {
+            pages.extend(open(services, &picked).await?);
+        }
+    }
+    Ok(pages)
+}
+
+/// Some of the site's newest pages, each with the last earlier reading of it that had prices or
+/// follow-ups. Pages that gave no offer come first, in case only a part of the site has changed.
+pub(crate) async fn examples(services: &Services, site: &SiteId) -> Result<Vec<Example>> {
+    let log = services.archive.release_log(site).await?;
+    let mut periods = recent_periods(services, site).take(PERIODS);
+    let Some(mut view) = periods.try_next().await? else { return Ok(Vec::new()) };
+    let gave_offers = |picked: &Picked| {
+        picked
+            .view
+            .reading(&picked.entry.id, Belief::Newest)
+            .is_some_and(|reading| reading.entry.offers > 0)
+    };
+    let (mut fine, mut waiting): (Vec<_>, Vec<_>) = spread(&view).partition(gave_offers);
+    waiting.truncate(CANDIDATES);
+    fine.truncate(CANDIDATES);
+    // In turns, so that a repair is also tried on pages that have not changed.
+    let mut turns: Vec<_> =
+        waiting.into_iter().enumerate().chain(fine.into_iter().enumerate()).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    let mut waiting: Vec<_> = turns.into_iter().map(|(_, picked)| picked).collect();
+
+    let mut examples = Vec::new();
+    loop {
+        let mut by_url: HashMap<_, Vec<&CaptureEntry>> = HashMap::new();
+        view.captures().for_each(|entry| by_url.entry(&entry.url).or_default().push(entry));
+        for picked in std::mem::take(&mut waiting) {
+            let is_earlier = |entry: &&&CaptureEntry| {
+                // Several POSTs share a URL.
+                let same = entry.imported
+                    || picked.entry.imported
+                    || entry.id.hex() == picked.entry.id.hex();
+                same && entry.id != picked.entry.id && entry.captured_at <= picked.entry.captured_at
+            };
+            let earlier = by_url.get(&picked.entry.url).into_iter().flatten().filter(is_earlier);
+            let example = match earlier.max_by_key(|entry| entry.captured_at) {
+                Some(entry) => example(services, &log, &picked, &view, entry).await?,
+                None => None,
+            };
+            match example {
+                Some(example) => examples.push(example),
+                None => waiting.push(picked),
+            }
+            if examples.len() == PAGES {
+                return Ok(examples);
+            }
+        }
+        // Older values have moved more, so they are only used while there are too few newer ones.
+        match periods
+            .try_next()
+            .await?
+            .filter(|_| !waiting.is_empty() && examples.len() < PAGES / 4)
+        {
+            Some(earlier) => view = earlier,
+            None => return Ok(examples),
+        }
+    }
+}
+
+async fn example(
+    services: &Services,
+    log: &ReleaseLog,
+    picked: &Picked,
+    view: &std::sync::Arc<PeriodView>,
+    entry: &CaptureEntry,
+) -> Result<Option<Example>> {
+    let best = view.reading(&entry.id, Belief::Best).map(|reading| reading.entry);
+    let Some(best) = best.filter(|best| best.offers > 0 || !best.follow_ups.is_empty()) else {
+        return Ok(None);
+    };
+    let then = Picked { view: view.clone(), entry: entry.clone() };
+    let (Some(earlier), Some(now)) = (open(services, &then).await?, open(services, picked).await?)
+    else {
+        return Ok(None);
+    };
+    let release = log.resolve(ReleaseChoice::Pinned(best.release))?;
+    let expected = services.replayer.read(entry, Some(release)).await?.reading;
+    let is_good = !expected.follow_ups.is_empty()
+        || expected.offers.iter().any(|offer| offer.price.is_some());
+    Ok(is_good.then_some(Example { now, earlier: earlier.body, expected }))
+}
+
+/// A page that the site served, and that may be looked at.
+async fn open(services: &Services, picked: &Picked) -> Result<Option<Specimen>> {
+    if picked.view.withheld(&picked.entry.id).is_some() {
+        return Ok(None);
+    }
+    let capture =
+        picked.unless_lost(services, services.reader.capture(&picked.entry).await).await?;
+    let specimen = capture.map(|Capture { record, body }| Specimen { page: record.page, body });
+    Ok(specimen.filter(|specimen| specimen.page.status < 400))
+}

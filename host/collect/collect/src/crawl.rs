@@ -1,0 +1,408 @@
+//! Working through a period's pages: fetching those that are missing, reading those that are
+//! unread, and following up on both.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use pricetrail_archive::{
+    Belief, CaptureEntry, Damaged, Ending, Event, PeriodView, RunStatus, keys,
+};
+use pricetrail_http::{FetchError, Fetched, SiteClient};
+use pricetrail_model::{CaptureId, Lineage, Outcome, Release, Request, RequestKind};
+use pricetrail_tables::Parsed;
+use tokio::task::JoinSet;
+use tracing::Instrument;
+use url::Url;
+
+use crate::SiteStatus;
+use crate::page::{Fetcher, Missed, Wanted, adopt};
+use crate::site::Turn;
+
+/// Pages being stored and read while the next is fetched.
+const OVERLAP: usize = 6;
+/// Archived pages of one site that are read at once.
+const READS: usize = 48;
+
+/// An archived page to read.
+struct Reread {
+    entry: CaptureEntry,
+    /// Its own release if absent.
+    release: Option<Release>,
+    /// Whether the reading is new, and not made only to find its follow-ups again.
+    keep: bool,
+}
+
+/// The discovered page from which a chain of follow-ups started.
+type Root = CaptureId;
+
+#[allow(clippy::large_enum_variant, reason = "a few are alive at a time, each in its own task")]
+enum Step {
+    Fetched(Wanted, Root, Result<(Fetched, Timestamp), Missed>),
+    Stored(Url, Root, Result<(CaptureEntry, Parsed), String>),
+    Read(Result<Parsed, String>, bool),
+}
+
+struct Crawl<'a> {
+    turn: &'a mut Turn,
+    /// Absent if nothing may be fetched, or no longer.
+    fetcher: Option<Arc<Fetcher>>,
+    /// Discovered pages whose slots are free, in the order to fetch them.
+    listed: std::vec::IntoIter<Request>,
+    /// Follow-ups, which go first, so that a run that is cut short leaves whole pages.
+    wanted: VecDeque<(Wanted, Root)>,
+    rereads: VecDeque<Reread>,
+    steps: JoinSet<Result<Step>>,
+    /// How many of the steps are fetches. No more start than can be sent, which keeps their order.
+    fetching: usize,
+    /// Slots that are filled or spoken for.
+    taken: HashSet<CaptureId>,
+    follow_ups: HashMap<Root, u32>,
+    /// Requests that this period has recorded as missed already, with the reasons.
+    known_misses: HashSet<(Url, String)>,
+    /// Whether the report has an example of a page that was archived though it was not ready.
+    has_doubted: bool,
+    ending: Ending,
+}
+
+impl Turn {
+    /// Commits the captures that a run stored and did not live to commit.
+    pub(crate) async fn seal(&mut self) -> Result<()> {
+        if self.writer.state().run.as_ref().is_some_and(|run| run.fetching) {
+            let services = self.shared.services.clone();
+            for key in self.strays().await? {
+                let object = services.archive.get_required(&key).await?;
+                match services.reader.sandbox().await?.spawn(move || adopt(&key, &object)).await {
+                    Ok(entry) => self.pending.captures.push(entry),
+                    Err(error) => self.report.note(SiteStatus::Incomplete, format!("{error:#}")),
+                }
+                if self.pending.is_full() {
+                    self.commit(true).await?;
+                }
+            }
+            self.commit(false).await?;
+        }
+        Ok(())
+    }
+
+    /// The keys of the period's live captures that no manifest lists.
+    async fn strays(&mut self) -> Result<Vec<String>> {
+        let committed: HashSet<String> =
+            self.writer.period(self.period).await?.captures().map(CaptureEntry::key).collect();
+        let folder = keys::captures(&self.id, self.period);
+        let mut listed = self.shared.services.archive.store().list(&folder).await?;
+        listed.retain(|key| !committed.contains(key) && !key[folder.len()..].contains('/'));
+        Ok(listed)
+    }
+
+    /// Fetches `requests` and their follow-ups, and reads what needs it, with `release` in force.
+    pub(crate) async fn crawl(
+        &mut self,
+        requests: Option<(&SiteClient, Vec<Request>)>,
+        release: Option<Release>,
+    ) -> Result<Ending> {
+        let services = self.shared.services.clone();
+        let (client, requests) = requests.unzip();
+        let fetcher = client.zip(release).map(|(client, release)| {
+            let kept = std::mem::take(&mut self.kept);
+            Arc::new(Fetcher { services: services.clone(), client: client.clone(), release, kept })
+        });
+        let reads = self.shared.stage.reads() || fetcher.is_none();
+        let log = self.writer.releases().clone();
+        let view = self.writer.period(self.period).await?;
+        let rereads = plan_rereads(view, &log, release, reads, fetcher.is_some());
+        let mut taken: HashSet<CaptureId> = view.captures().map(|entry| entry.id.clone()).collect();
+        let known_misses = view
+            .manifests()
+            .iter()
+            .flat_map(|manifest| &manifest.events)
+            .filter_map(miss)
+            .collect();
+        self.report.already_captured = taken.len() as u64;
+        if fetcher.is_some() {
+            for key in self.strays().await? {
+                self.report.note(
+                    SiteStatus::Incomplete,
+                    format!(
+                        "{key} was not stored by a run, and is ignored; see `pricetrail audit`"
+                    ),
+                );
+                let hex = key.rsplit('/').next().unwrap_or_default().trim_end_matches(".gz");
+                taken.extend(format!("{}.{}.{hex}", self.id, self.period).parse());
+            }
+        }
+
+        let mut listed = requests.unwrap_or_default();
+        listed.retain(|request| taken.insert(self.slot_of(request)));
+        services.progress.expect(rereads.len() + listed.len());
+        let crawl = Crawl {
+            turn: self,
+            fetcher,
+            listed: listed.into_iter(),
+            wanted: VecDeque::new(),
+            rereads,
+            steps: JoinSet::new(),
+            fetching: 0,
+            taken,
+            follow_ups: HashMap::new(),
+            known_misses,
+            has_doubted: false,
+            ending: Ending::Done,
+        };
+        crawl.run(reads).await
+    }
+}
+
+pub(crate) fn miss(event: &Event) -> Option<(Url, String)> {
+    match event {
+        Event::FetchFailed { url, reason } | Event::Refused { url, reason } => {
+            Some((url.clone(), reason.clone()))
+        }
+        _ => None,
+    }
+}
+
+/// Which archived pages to parse: those that are unread, those that a newer release may repair,
+/// and those whose follow-ups are not all in.
+fn plan_rereads(
+    view: &PeriodView,
+    log: &pricetrail_archive::ReleaseLog,
+    current: Option<Release>,
+    reads: bool,
+    fetches: bool,
+) -> VecDeque<Reread> {
+    let plan = |entry: &CaptureEntry| {
+        let reread = |release, keep| Some(Reread { entry: entry.clone(), release, keep });
+        let Some(last) = view.reading(&entry.id, Belief::Newest) else {
+            return reread(None, reads);
+        };
+        // A listing that only leads to its next page may have had offers of its own.
+        let found_nothing = last.entry.outcome != Outcome::Gone
+            && last.entry.offers == 0
+            && (last.entry.follow_ups.is_empty() || last.entry.outcome == Outcome::Listing);
+        let doubted = found_nothing
+            || last.entry.outcome.is_failure()
+            || view.status(last.manifest.run.as_ref()) == RunStatus::Quarantined;
+        if doubted && current.is_some_and(|current| current.version != last.entry.release) {
+            return reread(current, reads);
+        }
+        let incomplete =
+            fetches && last.entry.follow_ups.iter().any(|id| view.capture(id).is_none());
+        reread(log.resolve(pricetrail_model::ReleaseChoice::Pinned(last.entry.release)).ok(), false)
+            .filter(|_| incomplete)
+    };
+    view.captures().filter(|entry| !entry.imported).filter_map(plan).collect()
+}
+
+impl Crawl<'_> {
+    async fn run(mut self, reads: bool) -> Result<Ending> {
+        let services = self.turn.shared.services.clone();
+        if self.turn.pending.urls.is_some() {
+            self.open().await?;
+        }
+        loop {
+            self.start_steps();
+            let Some(step) = self.steps.join_next().await else { return Ok(self.ending) };
+            let step = step??;
+            self.fetching -= usize::from(matches!(step, Step::Fetched(..)));
+            match step {
+                Step::Fetched(wanted, root, Ok((fetched, at))) => {
+                    let fetcher = self.open().await?;
+                    if let Some(doubt) = fetched.doubt.as_ref().filter(|_| !self.has_doubted) {
+                        self.has_doubted = true;
+                        let note = format!("archived as it stood, for example {doubt}");
+                        self.turn.report.note(SiteStatus::Ok, note);
+                    }
+                    let url = wanted.request.url.clone();
+                    self.spawn(async move {
+                        Ok(Step::Stored(url, root, fetcher.store(wanted, fetched, at).await?))
+                    });
+                    continue;
+                }
+                Step::Fetched(wanted, _, Err(missed)) => {
+                    self.missed(wanted.request.url, missed).await?
+                }
+                Step::Stored(url, _, Err(reason)) => {
+                    self.missed(url, Missed::Fetch(FetchError::Failed(reason))).await?
+                }
+                Step::Stored(_, root, Ok((entry, parsed))) => {
+                    tracing::debug!(url = %entry.url, outcome = %parsed.reading.outcome, "captured");
+                    self.turn.report.captured += 1;
+                    self.turn.pending.captures.push(entry);
+                    self.accept(parsed, root, reads)?;
+                }
+                Step::Read(Err(damage), _) => self.turn.report.note(SiteStatus::Incomplete, damage),
+                Step::Read(Ok(parsed), keep) => {
+                    let root = parsed.record.id.clone();
+                    self.accept(parsed, root, keep)?;
+                }
+            }
+            services.progress.advance(1);
+            if self.turn.pending.is_full() {
+                self.turn.commit(self.fetcher.is_some()).await?;
+            }
+        }
+    }
+
+    fn start_steps(&mut self) {
+        let services = self.turn.shared.services.clone();
+        if self.turn.shared.stop.is_cancelled()
+            && !(self.rereads.is_empty() && self.wanted.is_empty() && self.listed.len() == 0)
+        {
+            self.rereads.clear();
+            self.ending = Ending::Interrupted;
+        }
+        if self.ending != Ending::Done {
+            let given_up =
+                std::mem::take(&mut self.wanted).len() + std::mem::take(&mut self.listed).len();
+            services.progress.advance(given_up);
+        }
+        while self.steps.len() < READS
+            && let Some(Reread { entry, release, keep }) = self.rereads.pop_front()
+        {
+            let reader = services.reader.clone();
+            self.spawn(async move {
+                Ok(Step::Read(Damaged::tolerate(reader.read(&entry, release).await)?, keep))
+            });
+        }
+        while let Some(fetcher) = self.fetcher.clone()
+            && self.fetching < fetcher.client.site().fetch().concurrency.get()
+            && self.steps.len() < self.fetching + OVERLAP
+            && let Some((wanted, root)) = self.next_wanted()
+        {
+            self.fetching += 1;
+            self.spawn(async move {
+                let answer = fetcher.fetch(&wanted).await;
+                Ok(Step::Fetched(wanted, root, answer))
+            });
+        }
+    }
+
+    fn next_wanted(&mut self) -> Option<(Wanted, Root)> {
+        self.wanted.pop_front().or_else(|| {
+            let request = self.listed.next()?;
+            let id = self.turn.slot_of(&request);
+            Some((Wanted { id: id.clone(), request, lineage: Lineage::default() }, id))
+        })
+    }
+
+    fn spawn(&mut self, step: impl Future<Output = Result<Step>> + Send + 'static) {
+        self.steps.spawn(step.in_current_span());
+    }
+
+    /// Says in a manifest that captures may follow, so that the next run knows to seal them.
+    async fn open(&mut self) -> Result<Arc<Fetcher>> {
+        let fetcher = self
+            .fetcher
+            .clone()
+            .ok_or_else(|| anyhow::anyhow!("a run that fetches nothing cannot open a period"))?;
+        if self.turn.pending.urls.is_some()
+            || !self.turn.writer.state().run.as_ref().is_some_and(|run| run.fetching)
+        {
+            self.turn.attach_robots(&fetcher.client).await?;
+            self.turn.commit(true).await?;
+        }
+        Ok(fetcher)
+    }
+
+    async fn missed(&mut self, url: Url, missed: Missed) -> Result<()> {
+        let report = &mut self.turn.report;
+        // The event names the URL already.
+        let named = format!("{url}: ");
+        let plain =
+            |reason: String| reason.strip_prefix(&named).map(str::to_owned).unwrap_or(reason);
+        let (count, event) = match missed {
+            Missed::Fetch(FetchError::Refused(reason)) => {
+                (&mut report.refused, Event::Refused { url, reason: plain(reason) })
+            }
+            Missed::Fetch(FetchError::Failed(reason)) => {
+                (&mut report.fetch_failed, Event::FetchFailed { url, reason: plain(reason) })
+            }
+            // The first cause stands, except that a block must be recorded whatever came before it.
+            Missed::Fetch(FetchError::Blocked(_)) if matches!(self.ending, Ending::Blocked(_)) => {
+                return Ok(());
+            }
+            Missed::Fetch(error)
+                if self.ending == Ending::Done || matches!(error, FetchError::Blocked(_)) =>
+            {
+                self.ending = self.turn.ending(error).await?;
+                return Ok(());
+            }
+            Missed::OutOfTime(ending) if self.ending == Ending::Done => {
+                self.ending = ending;
+                return Ok(());
+            }
+            Missed::Fetch(_) | Missed::OutOfTime(_) => return Ok(()),
+        };
+        *count += 1;
+        if let Some((url, reason)) = miss(&event) {
+            tracing::info!(%url, "not collected: {reason}");
+            if *count == 1 {
+                report.notes.push(format!("not collected, for example {url}: {reason}"));
+            }
+            if self.known_misses.insert((url, reason)) {
+                self.turn.pending.events.push(event);
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a reading if it is new, and queues its follow-ups.
+    fn accept(&mut self, parsed: Parsed, root: Root, keep: bool) -> Result<()> {
+        if keep {
+            self.turn.pending.push_reading(&parsed)?;
+        }
+        let Some(fetcher) = self.fetcher.clone() else { return Ok(()) };
+        let limits = fetcher.client.site().fetch();
+        let Parsed { record, reading, .. } = parsed;
+        let depth = record.page.lineage.depth + 1;
+        let mut queued = Vec::new();
+        for request in reading.follow_ups {
+            let (id, request) = self.turn.writer.slot(self.turn.period, request);
+            if !self.taken.insert(id.clone()) {
+                continue;
+            }
+            let count = self.follow_ups.entry(root.clone()).or_default();
+            *count += 1;
+            if depth > limits.max_follow_up_depth || *count > limits.max_follow_ups {
+                let (name, limit) = if *count > limits.max_follow_ups {
+                    ("max_follow_ups", limits.max_follow_ups)
+                } else {
+                    ("max_follow_up_depth", limits.max_follow_up_depth)
+                };
+                self.over_limit(
+                    request.url,
+                    format!("a follow-up past the limit of {limit} ({name})"),
+                );
+                continue;
+            }
+            let originating_page =
+                (request.kind != RequestKind::Page).then(|| record.page.url().clone());
+            queued.push((
+                Wanted {
+                    id,
+                    request,
+                    lineage: Lineage { parent: Some(record.id.clone()), originating_page, depth },
+                },
+                root.clone(),
+            ));
+        }
+        self.turn.shared.services.progress.expect(queued.len());
+        for next in queued.into_iter().rev() {
+            self.wanted.push_front(next);
+        }
+        Ok(())
+    }
+
+    fn over_limit(&mut self, url: Url, reason: String) {
+        let report = &mut self.turn.report;
+        report.refused += 1;
+        if !report.notes.iter().any(|note| note.ends_with(&reason)) {
+            report.note(SiteStatus::Capped, format!("{url} is {reason}"));
+            if self.known_misses.insert((url.clone(), reason.clone())) {
+                self.turn.pending.events.push(Event::Refused { url, reason });
+            }
+        }
+    }
+}

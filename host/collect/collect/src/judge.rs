@@ -1,0 +1,226 @@
+//! Giving the open run its verdict.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use futures::TryStreamExt;
+use pricetrail_archive::{
+    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, ReadingRef, RunKind,
+    RunReport, Verdict,
+};
+use pricetrail_model::{CaptureId, DateRange, Period, RunId};
+
+use crate::SiteStatus;
+use crate::crawl::miss;
+use crate::guard::{EarlierPrices, Tally, findings};
+use crate::site::Turn;
+
+impl Turn {
+    /// Judges a run whose fetching, if any, was another process's.
+    pub(crate) async fn finish_unfetched(&mut self) -> Result<()> {
+        let block = self.writer.state().block.clone();
+        let view = self.writer.period(self.period).await?;
+        let events = view.manifests().iter().flat_map(|manifest| &manifest.events);
+        let given_up: HashSet<_> = events.filter_map(miss).map(|(url, _)| url).collect();
+        let was_tried = |ListedUrl { request, .. }: &ListedUrl| {
+            view.capture(&CaptureId::live(view.site.clone(), view.period, request)).is_some()
+                || given_up.contains(&request.url)
+        };
+        // A reading names its follow-ups by id and an event by URL, so only their numbers compare.
+        let asked = view.readings(Belief::Newest).flat_map(|reading| &reading.entry.follow_ups);
+        let unanswered: HashSet<_> = asked.filter(|id| view.capture(id).is_none()).collect();
+        let tried_all = match view.urls().filter(|_| unanswered.len() <= given_up.len()) {
+            Some(urls) => {
+                let set = self.shared.services.archive.url_set(&view.site, view.period, urls).await;
+                Damaged::tolerate(set)?.is_ok_and(|set| set.0.iter().all(was_tried))
+            }
+            None => false,
+        };
+        let ending = match block {
+            _ if tried_all => Ending::Done,
+            Some(block) => Ending::Blocked(block.to_string()),
+            None => Ending::Interrupted,
+        };
+        self.finish(ending).await
+    }
+
+    /// Closes an open run that `damage` keeps from being finished, so that later periods can open.
+    pub(crate) async fn abandon(&mut self, damage: String) -> Result<()> {
+        self.report.note(SiteStatus::Incomplete, &damage);
+        let Some(run) = &self.writer.state().run else { return Ok(()) };
+        let finding = Finding { check: "archive".into(), message: damage, examples: Vec::new() };
+        self.pending.events.push(Event::Finished(RunReport {
+            ending: Ending::Interrupted,
+            verdict: Verdict::Quarantined,
+            findings: vec![finding],
+            ..RunReport::unguarded(RunKind::Collection, run.started_at, None)
+        }));
+        self.commit(false).await
+    }
+
+    /// Judges the open run, if there is one, and closes it.
+    pub(crate) async fn finish(&mut self, ending: Ending) -> Result<()> {
+        let Some(run) = self.writer.state().run.clone() else {
+            return self.remind().await;
+        };
+        let (stats, findings) = self.judge(&run.id, ending == Ending::Done).await?;
+        let empty = stats.as_ref().is_some_and(|stats| !stats.filled.contains_key("price"));
+        let verdict = if findings.is_empty() { Verdict::Passed } else { Verdict::Quarantined };
+        let report = RunReport {
+            kind: RunKind::Collection,
+            started_at: run.started_at,
+            ending,
+            verdict,
+            findings: findings.clone(),
+            stats,
+            signature: None,
+        };
+        self.pending.events.push(Event::Finished(report));
+        self.commit(false).await?;
+
+        if verdict == Verdict::Quarantined {
+            let seen: Vec<&str> = findings.iter().map(|finding| finding.message.as_str()).collect();
+            self.report.note(
+                SiteStatus::Quarantined,
+                format!("{}. See `pricetrail runs show {}`", seen.join("; "), run.id),
+            );
+            self.report.findings.extend(findings);
+        } else if self.report.parse_failed > 0 {
+            let status = if self.report.parse_failed == self.report.read {
+                SiteStatus::Incomplete
+            } else {
+                SiteStatus::Ok
+            };
+            let view = self.writer.period(self.period).await?;
+            let example = view
+                .readings(Belief::Newest)
+                .find_map(|reading| Some((&reading.capture.url, reading.entry.reason.as_ref()?)));
+            if let Some((url, reason)) = example {
+                self.report.note(
+                    status,
+                    format!(
+                        "not read, for example {url}: {reason}. See `pricetrail runs show {}`",
+                        run.id
+                    ),
+                );
+            }
+        } else if empty {
+            self.note_no_price(&run.id);
+        }
+        Ok(())
+    }
+
+    fn note_no_price(&mut self, run: &RunId) {
+        let site = &self.id;
+        let remedy = match self.shared.services.workspace.parser_folder(site).is_dir() {
+            true => format!("`pricetrail parser heal {site}` or `suggest` finds new rules"),
+            false => format!("`pricetrail parser new {site}` starts a parser"),
+        };
+        self.report.note(
+            SiteStatus::Incomplete,
+            format!("no page gave a price: `pricetrail runs show {run}` says what they were taken for, and {remedy}"),
+        );
+    }
+
+    /// A run with nothing to do must not say that all is well while the period's rows are held
+    /// back, or it has none.
+    async fn remind(&mut self) -> Result<()> {
+        let view = self.writer.period(self.period).await?;
+        let runs =
+            || view.readings(Belief::Newest).filter_map(|reading| reading.manifest.run.clone());
+        if let Some(run) = runs().find(|run| !view.status(Some(run)).counts()) {
+            self.report.note(
+                SiteStatus::Quarantined,
+                format!("{run} is still in quarantine. See `pricetrail runs show {run}`"),
+            );
+        } else if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
+            && let Some(run) = runs().last()
+        {
+            self.note_no_price(&run);
+        }
+        Ok(())
+    }
+
+    /// The period to compare prices with. Before a site's first good run, that is whatever was
+    /// imported last. An import may be any part of a site, so its counts are no baseline.
+    async fn earlier_period(&self) -> Result<Option<Period>> {
+        let baseline = &self.writer.state().baseline;
+        if !baseline.is_empty() {
+            return Ok(baseline.iter().map(|good| good.period).rfind(|good| *good != self.period));
+        }
+        let periods = self.shared.services.archive.periods(&self.id, DateRange::default()).await?;
+        Ok(periods.into_iter().rfind(|period| period.first_day() < self.period.first_day()))
+    }
+
+    /// The period as it would stand with the run's readings, and what is wrong with those that do
+    /// not count yet. An earlier quarantined run is judged again, so that a small follow-on run by
+    /// the same broken parser cannot slip through.
+    async fn judge(
+        &mut self,
+        run: &RunId,
+        tried_all: bool,
+    ) -> Result<(Option<PeriodStats>, Vec<Finding>)> {
+        let shared = self.shared.clone();
+        let services = &shared.services;
+        let _permit = shared.judging.acquire().await?;
+        let baseline = self.writer.state().baseline.clone();
+        let earlier_period = self.earlier_period().await?;
+        let view = self.writer.period(self.period).await?;
+        let readings: Vec<ReadingRef<'_>> =
+            view.readings(Belief::Newest).filter(|reading| !reading.capture.imported).collect();
+        if !readings.iter().any(|reading| reading.manifest.run.as_ref() == Some(run)) {
+            return Ok((None, Vec::new()));
+        }
+
+        let mut earlier = EarlierPrices::default();
+        if let Some(period) = earlier_period {
+            let read = async {
+                let good = services.archive.period(&view.site, period).await?;
+                let mut batches = services.observations_of(good.readings(Belief::Best));
+                while let Some(batch) = batches.try_next().await? {
+                    earlier.extend(&batch);
+                }
+                Ok(())
+            };
+            if let Err(damage) = Damaged::tolerate(read.await)? {
+                self.report.note(
+                    SiteStatus::Incomplete,
+                    format!("prices were not all compared with {period}: {damage}"),
+                );
+            }
+        }
+
+        let guard = self.row.guard.as_ref().unwrap_or(&services.workspace.settings().guard);
+        let (mut whole, mut unsettled) = (Tally::new(view.period), Tally::new(view.period));
+        let mut is_unsettled: HashMap<&CaptureId, bool> = HashMap::new();
+        for reading in &readings {
+            let open = !view.status(reading.manifest.run.as_ref()).counts();
+            is_unsettled.insert(&reading.capture.id, open);
+            for tally in std::iter::once(&mut whole).chain(open.then_some(&mut unsettled)) {
+                tally.add_page(&reading.capture.url, reading.entry.outcome, reading.entry.offers);
+            }
+        }
+        let mut batches = services.observations_of(readings.iter().copied());
+        while let Some(batch) = batches.try_next().await? {
+            for row in &batch {
+                whole.add_offer(row);
+                if is_unsettled[&row.capture_id] {
+                    unsettled.add_offer(row);
+                    unsettled.compare_price(row, &earlier, guard);
+                }
+            }
+        }
+        let events = view.manifests().iter().flat_map(|manifest| &manifest.events);
+        let captured: HashSet<_> = readings.iter().map(|reading| &reading.capture.url).collect();
+        let missing = events
+            .filter(
+                |event| matches!(event, Event::FetchFailed { url, .. } if !captured.contains(url)),
+            )
+            .count();
+        whole.stats.complete = tried_all
+            && view.urls().is_some_and(|urls| urls.complete)
+            && missing * 10 <= readings.len();
+        let found = findings(&baseline, &earlier, &whole, &unsettled, guard);
+        Ok((Some(whole.stats), found))
+    }
+}

@@ -1,0 +1,111 @@
+//! The weekly job: fetches each site's open period, archives it, reads it and judges it.
+//!
+//! [`collect`] runs a [`Stage`] on every site at once and gives a [`SiteReport`] for each. A site's
+//! turn is in `site.rs`: finish what a crash left, discover, work through the pages (`crawl.rs`),
+//! and have the guard give a verdict (`judge.rs`).
+
+mod blocks;
+mod crawl;
+mod guard;
+mod judge;
+mod kept;
+mod notices;
+mod page;
+mod pending;
+mod report;
+mod site;
+mod url_set;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use pricetrail_history::Services;
+use pricetrail_http::Network;
+use pricetrail_model::SiteId;
+use pricetrail_registry::Site;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use crate::blocks::HostBlocks;
+pub use crate::blocks::unblock;
+use crate::notices::Notices;
+pub use crate::report::{SiteReport, SiteStatus};
+pub use crate::workload::{SiteStanding, standings};
+
+/// Which part of the job to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// List each site's URLs.
+    Discover,
+    /// Fetch and archive the listed pages and their follow-ups.
+    Capture,
+    /// Read the archived pages that have no reading yet, and give the run its verdict.
+    Parse,
+    /// All three, reading each page as soon as it is durable.
+    All,
+}
+
+impl Stage {
+    fn reads(self) -> bool {
+        matches!(self, Self::Parse | Self::All)
+    }
+}
+
+/// What the sites of one run share.
+struct Shared {
+    services: Services,
+    stage: Stage,
+    network: Network,
+    notices: Notices,
+    blocks: HostBlocks,
+    /// Bounds how many sites have two periods of prices in memory at once.
+    judging: Semaphore,
+    /// Bounds how many sites start at once.
+    starting: Arc<Semaphore>,
+    /// The bytes that sites may still keep of what discovery fetched.
+    keeping: Arc<Semaphore>,
+    stop: CancellationToken,
+}
+
+/// Runs `stage` on `sites`, until done or until `stop` is cancelled. One site's trouble is in its
+/// report and stops no other.
+pub async fn collect(
+    services: &Services,
+    sites: &BTreeMap<SiteId, Arc<Site>>,
+    stage: Stage,
+    stop: CancellationToken,
+) -> Result<Vec<SiteReport>> {
+    let shared = Arc::new(Shared {
+        network: Network::new(&services.workspace, services.work.clone(), stop.clone())?,
+        notices: Notices::new(&services.workspace.settings().notices),
+        blocks: HostBlocks::default(),
+        judging: Semaphore::new(4),
+        starting: Arc::new(Semaphore::new(64)),
+        keeping: Arc::new(Semaphore::new(kept::ROOM)),
+        services: services.clone(),
+        stage,
+        stop,
+    });
+    let mut turns = JoinSet::new();
+    for (id, row) in sites {
+        let span = tracing::info_span!("collect", site = %id);
+        turns.spawn(Box::pin(site::turn(shared.clone(), id.clone(), row.clone()).instrument(span)));
+    }
+    let mut reports = turns.join_all().await;
+    reports.sort_by(|a, b| a.site.cmp(&b.site));
+    workload::note_overruns(services, sites, &mut reports);
+    // A webhook that cannot be used costs no site its period, and is not passed over in silence.
+    if let Some(report) = reports.first_mut() {
+        shared
+            .notices
+            .mistakes
+            .iter()
+            .for_each(|mistake| report.note(SiteStatus::Misconfigured, mistake));
+    }
+    shared.notices.finish(&reports).await;
+    Ok(reports)
+}

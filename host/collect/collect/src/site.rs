@@ -1,0 +1,352 @@
+//! One site's turn, from its lease to its verdict.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use pricetrail_archive::{
+    Attachment, AttachmentKind, Block, Damaged, Ending, Event, StoredManifest,
+};
+use pricetrail_history::{Role, SiteWriter};
+use pricetrail_http::{FetchError, SiteClient};
+use pricetrail_model::{Period, Release, ReleaseChoice, SiteId, UsageError};
+use pricetrail_registry::{ApprovedSite, Refusal, Site};
+use pricetrail_store::Lease;
+use tokio_util::sync::CancellationToken;
+
+use crate::blocks::excluded;
+use crate::kept::Kept;
+use crate::pending::Pending;
+use crate::{Shared, SiteReport, SiteStatus, Stage};
+
+const STARTING_FOR: Duration = Duration::from_secs(4);
+const LEASE_POLL: Duration = Duration::from_millis(500);
+
+/// A site's turn in progress.
+pub(crate) struct Turn {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) id: SiteId,
+    pub(crate) row: Arc<Site>,
+    pub(crate) writer: SiteWriter,
+    /// The period being worked on: first the one that a crash left, then the current one.
+    pub(crate) period: Period,
+    pub(crate) pending: Pending,
+    pub(crate) kept: Kept,
+    pub(crate) report: SiteReport,
+}
+
+pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> SiteReport {
+    let done = CancellationToken::new();
+    let _done = done.drop_guard_ref();
+    let mut report =
+        SiteReport::new(id.clone(), Period::containing(shared.services.clock.now(), row.cadence));
+    let result = async {
+        admit(&shared, &done).await;
+        let Some(lease) = lease_site(&shared, &id).await? else {
+            report.note_ending(&Ending::Interrupted);
+            return Ok(());
+        };
+        let result = async {
+            let writer = SiteWriter::open(&shared.services, &id).await?;
+            let mut turn = Turn {
+                shared: shared.clone(),
+                id,
+                row,
+                writer,
+                period: report.period,
+                pending: Pending::default(),
+                kept: Kept::default(),
+                report: report.clone(),
+            };
+            let result = turn.take().await;
+            report = turn.report;
+            result
+        }
+        .await;
+        lease.release().await;
+        result
+    }
+    .await;
+    if let Err(error) = result {
+        let status =
+            if error.is::<UsageError>() { SiteStatus::Misconfigured } else { SiteStatus::Failed };
+        report.note(status, format!("{error:#}"));
+    }
+    shared.notices.site(&report);
+    let head = report.head.as_ref().map(ToString::to_string);
+    tracing::info!(
+        status = report.status.label(),
+        captured = report.captured,
+        offers = report.offers,
+        head,
+        "finished"
+    );
+    report
+}
+
+/// Waits for a place among the sites that have just started. With delays off, 1,500 sites at once
+/// would only hold their connections' buffers while they queue for the CPU. A place is kept until
+/// the site is `done`, or for a few seconds, so slow sites hold up no others for longer.
+async fn admit(shared: &Shared, done: &CancellationToken) {
+    let place = shared.stop.run_until_cancelled(shared.starting.clone().acquire_owned()).await;
+    let done = done.clone();
+    tokio::spawn(async move {
+        done.run_until_cancelled(tokio::time::sleep(STARTING_FOR)).await;
+        drop(place);
+    });
+}
+
+/// Keeps a `parse` from sealing a run that another process is still fetching for.
+async fn lease_site(shared: &Shared, site: &SiteId) -> Result<Option<Lease>> {
+    for attempt in 0.. {
+        if let Some(lease) = shared.services.work.try_lease(&format!("leases/sites/{site}")).await?
+        {
+            return Ok(Some(lease));
+        }
+        if attempt == 0 {
+            tracing::warn!("another run is collecting this site; waiting for it");
+        }
+        if shared.stop.run_until_cancelled(tokio::time::sleep(LEASE_POLL)).await.is_none() {
+            break;
+        }
+    }
+    Ok(None)
+}
+
+impl Turn {
+    async fn take(&mut self) -> Result<()> {
+        let shared = self.shared.clone();
+        let current = Period::containing(shared.services.clock.now(), self.row.cadence);
+        if let Some(open) = self.writer.state().period.filter(|_| self.writer.state().run.is_some())
+        {
+            self.period = open;
+            if open == current {
+                self.seal().await?;
+            } else {
+                let finished = async {
+                    self.seal().await?;
+                    self.read_only().await
+                };
+                if let Err(damage) = Damaged::tolerate(finished.await)? {
+                    self.abandon(damage).await?;
+                }
+            }
+        }
+        (self.period, self.report.period) = (current, current);
+        if shared.stop.is_cancelled() {
+            self.report.note_ending(&Ending::Interrupted);
+            return Ok(());
+        }
+
+        let client = if shared.stage == Stage::Parse { None } else { self.connect().await? };
+        let Some(client) = client else {
+            // Pages that are already archived are read even if no more may be fetched.
+            return if shared.stage.reads() && self.writer.state().period == Some(current) {
+                self.read_only().await
+            } else {
+                Ok(())
+            };
+        };
+        let result = self.fetch(&client).await;
+        client.close().await;
+        match result? {
+            Some(ending) if shared.stage.reads() => self.finish(ending).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// The site's client, unless the registry or a block says no.
+    async fn connect(&mut self) -> Result<Option<SiteClient>> {
+        let Shared { services, network, .. } = &*self.shared;
+        let site = match services.workspace.approve(&self.id, &self.row, services.clock.now()) {
+            Ok(site) => site,
+            Err(refusal) => {
+                let status = match refusal {
+                    Refusal::Status(_) => SiteStatus::NotApproved,
+                    Refusal::Unsigned | Refusal::Expired(_) => SiteStatus::Lapsed,
+                    Refusal::NoContact => SiteStatus::Misconfigured,
+                };
+                self.report.note(status, format!("{refusal}, so it got no request"));
+                return Ok(None);
+            }
+        };
+        let mut excluded = excluded(services, &site).await?;
+        excluded.extend(self.writer.state().excluded.iter().cloned());
+        let client = match network.open(&site, excluded).await {
+            Ok(client) => client,
+            Err(error) => {
+                let ending = self.ending(error).await?;
+                self.report.note_ending(&ending);
+                return Ok(None);
+            }
+        };
+        // Looked up under the hosts' leases, so that a block that another run just met is seen.
+        let block = match self.writer.state().block.clone() {
+            Some(block) => Some(block),
+            None => self.shared.blocks.on(&self.shared.services, &site).await?,
+        };
+        if let Some(block) = block {
+            self.report.note_ending(&Ending::Blocked(block.to_string()));
+            client.close().await;
+            return Ok(None);
+        }
+        Ok(Some(client))
+    }
+
+    /// Discovers and fetches. Gives the ending if the run can now be judged.
+    async fn fetch(&mut self, client: &SiteClient) -> Result<Option<Ending>> {
+        let ending = match self.list_urls(client).await? {
+            Ok(_) if self.shared.stage == Stage::Discover => Ending::Done,
+            Ok(requests) => {
+                let release = self.release(client.site()).await?;
+                self.crawl(Some((client, requests)), Some(release)).await?
+            }
+            Err(ending) => ending,
+        };
+        if self.writer.state().run.is_some() || !self.pending.is_empty() {
+            self.attach_robots(client).await?;
+            self.commit(false).await?;
+        }
+        self.report.note_ending(&ending);
+        if self.report.fetch_failed * 5
+            > self.report.captured + self.report.already_captured + self.report.fetch_failed
+        {
+            self.report.note(
+                SiteStatus::Incomplete,
+                "over a fifth of its pages could not be fetched; the next run tries them again",
+            );
+        }
+        let SiteReport { captured, already_captured, refused, .. } = self.report;
+        if refused > captured + already_captured && !self.writer.state().baseline.is_empty() {
+            self.report.note(
+                SiteStatus::Incomplete,
+                "most of its pages are ruled out by robots.txt or its row",
+            );
+        }
+        Ok(Some(ending).filter(|ending| *ending != Ending::Interrupted))
+    }
+
+    /// Reads what is archived and unread, fetching nothing, and gives the verdict.
+    async fn read_only(&mut self) -> Result<()> {
+        let release = self.writer.releases().resolve(self.row.parser).ok();
+        let ending = self.crawl(None, release).await?;
+        if !self.pending.is_empty() {
+            self.commit(false).await?;
+        }
+        self.report.note_ending(&ending);
+        if ending == Ending::Interrupted { Ok(()) } else { self.finish_unfetched().await }
+    }
+
+    /// The release for new captures.
+    async fn release(&mut self, site: &ApprovedSite) -> Result<Release> {
+        if self.writer.releases().latest().is_none() && site.parser == ReleaseChoice::Latest {
+            self.writer.latest_release().await?;
+            if self.shared.services.workspace.parser_folder(&self.id).is_dir() {
+                let note = format!(
+                    "parsers/{0} is not published, so automatic extraction is v1: see `pricetrail parser publish {0}`",
+                    self.id
+                );
+                self.report.note(SiteStatus::Ok, note);
+            }
+        }
+        let release = self.writer.releases().resolve(site.parser)?;
+        self.report.release = Some(release.version);
+        Ok(release)
+    }
+
+    /// What an error that ends the site's fetching means for its run. A block is recorded.
+    pub(crate) async fn ending(&mut self, error: FetchError) -> Result<Ending> {
+        Ok(match error {
+            FetchError::Blocked(met) => {
+                let at = self.shared.services.clock.now();
+                let block = Block {
+                    at,
+                    host: met.host.clone(),
+                    url: met.url.clone(),
+                    status: met.status,
+                    reason: met.reason.clone(),
+                };
+                self.shared.notices.block(&self.id, &block);
+                self.attach(AttachmentKind::Block, &met.url, Some(met.status), met.body.clone())
+                    .await?;
+                self.pending.events.push(Event::Blocked(block.clone()));
+                // At once: a crash must not let the next run ask again.
+                self.commit(self.writer.state().run.as_ref().is_some_and(|run| run.fetching))
+                    .await?;
+                Ending::Blocked(block.to_string())
+            }
+            FetchError::Capped(reason) => Ending::Capped(reason),
+            FetchError::Stopped => Ending::Interrupted,
+            FetchError::Unavailable(reason)
+            | FetchError::Failed(reason)
+            | FetchError::Refused(reason) => Ending::Unavailable(reason),
+        })
+    }
+
+    pub(crate) async fn attach_robots(&mut self, client: &SiteClient) -> Result<()> {
+        for file in client.robots_files() {
+            self.attach(AttachmentKind::Robots, &file.url, file.status, file.body).await?;
+        }
+        Ok(())
+    }
+
+    /// Adds evidence to the next commit, unless the open run already has the same.
+    async fn attach(
+        &mut self,
+        kind: AttachmentKind,
+        url: &url::Url,
+        status: Option<u16>,
+        body: bytes::Bytes,
+    ) -> Result<()> {
+        let attachment = Attachment {
+            kind,
+            url: url.clone(),
+            status,
+            sha256: pricetrail_model::Digest::of(&body),
+        };
+        let run = self.writer.state().run.as_ref().map(|run| run.id.clone());
+        let manifests = self
+            .writer
+            .period(self.period)
+            .await?
+            .manifests()
+            .iter()
+            .filter(|manifest| run.is_some() && manifest.run == run);
+        if !manifests
+            .flat_map(|manifest| &manifest.attachments)
+            .chain(&self.pending.attachments)
+            .any(|known| *known == attachment)
+        {
+            self.pending.attached.push((kind, body));
+            self.pending.attachments.push(attachment);
+        }
+        Ok(())
+    }
+
+    /// Commits all that is pending to the open run, unless that would change nothing.
+    pub(crate) async fn commit(&mut self, fetching: bool) -> Result<()> {
+        if self.pending.is_empty()
+            && self.writer.state().run.as_ref().is_some_and(|run| run.fetching == fetching)
+        {
+            return Ok(());
+        }
+        let (pending, period) = (std::mem::take(&mut self.pending), self.period);
+        let manifest = self
+            .writer
+            .commit_with(|| pending.into_draft(period, Role::Collection { fetching }))
+            .await
+            .context("cannot commit")?;
+        self.count(&manifest);
+        Ok(())
+    }
+
+    fn count(&mut self, manifest: &StoredManifest) {
+        let report = &mut self.report;
+        report.run = manifest.run.clone();
+        report.head = Some(manifest.head());
+        report.read += manifest.readings.len() as u64;
+        report.parse_failed +=
+            manifest.readings.iter().filter(|reading| reading.outcome.is_failure()).count() as u64;
+        report.offers += manifest.readings.iter().map(|reading| reading.offers).sum::<u64>();
+    }
+}

@@ -1,0 +1,48 @@
+//! What people decide about history. Each decision is one more manifest.
+
+use anyhow::Result;
+use pricetrail_archive::{Event, RunStatus, Signature};
+use pricetrail_model::{CaptureId, RunId, UsageError};
+
+use crate::{Draft, Role, Services, SiteWriter};
+
+impl Services {
+    /// Releases a quarantined run. Gives `false` if it was accepted before.
+    pub async fn accept(&self, run: &RunId, signature: Signature) -> Result<bool> {
+        let summary = self.run(run).await?;
+        match summary.status {
+            RunStatus::Quarantined => {}
+            RunStatus::Accepted => return Ok(false),
+            RunStatus::Passed => {
+                return Err(UsageError::new(format!("{run} is not quarantined: it passed")).into());
+            }
+            RunStatus::Open => {
+                return Err(UsageError::new(format!(
+                    "{run} has no verdict yet: `pricetrail run` finishes it"
+                ))
+                .into());
+            }
+        }
+        let events = vec![Event::Accepted { run: run.clone(), signature }];
+        SiteWriter::open(self, &run.site)
+            .await?
+            .commit(Draft { events, ..Draft::new(summary.period, Role::Decision) })
+            .await?;
+        Ok(true)
+    }
+
+    /// Stops a page from being given out. It stays in the archive. Gives `false` if it was withheld before.
+    pub async fn withhold(&self, capture: &CaptureId, signature: Signature) -> Result<bool> {
+        let mut writer = SiteWriter::open(self, &capture.site).await?;
+        let view = writer.period(capture.period).await?;
+        if view.capture(capture).is_none() {
+            return Err(UsageError::new(format!("the archive has no capture {capture}")).into());
+        }
+        if view.withheld(capture).is_some() {
+            return Ok(false);
+        }
+        let events = vec![Event::Withheld { capture: capture.clone(), signature }];
+        writer.commit(Draft { events, ..Draft::new(capture.period, Role::Decision) }).await?;
+        Ok(true)
+    }
+}

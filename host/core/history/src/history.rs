@@ -1,0 +1,129 @@
+//! Reading stored observations.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
+use pricetrail_archive::{Belief, PeriodView, ReadingRef, StoredManifest};
+use pricetrail_model::{CaptureId, DateRange, Observation, SiteId};
+use pricetrail_tables::tables::OBSERVATIONS;
+use pricetrail_tables::{decode, observation};
+
+use crate::Services;
+
+/// How many periods are read ahead of the one in use.
+const PERIODS_AHEAD: usize = 4;
+
+/// A part of history.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// These sites, or every site that has a history if there are none.
+    pub sites: Vec<SiteId>,
+    /// The days on which the pages were captured.
+    pub range: DateRange,
+}
+
+impl Services {
+    /// The sites of a scope, in order. A name that neither the archive nor the registry knows is an error.
+    pub async fn sites(&self, scope: &Scope) -> Result<Vec<SiteId>> {
+        let mut sites = scope.sites.clone();
+        for site in sites.iter().filter(|site| !self.workspace.has_site(site)) {
+            if self.archive.head_sequence(site).await? == 0 {
+                self.workspace.site(site)?;
+            }
+        }
+        sites.sort();
+        sites.dedup();
+        if sites.is_empty() { self.archive.sites().await } else { Ok(sites) }
+    }
+
+    /// Each period of a scope that has manifests, by site and then by time.
+    pub fn periods<'a>(&'a self, scope: &'a Scope) -> BoxStream<'a, Result<Arc<PeriodView>>> {
+        stream::once(self.sites(scope))
+            .map_ok(|sites| stream::iter(sites).map(Ok))
+            .try_flatten()
+            .map_ok(move |site| async move {
+                let periods = self.archive.periods(&site, scope.range).await?;
+                anyhow::Ok(
+                    stream::iter(periods).map(move |period| anyhow::Ok((site.clone(), period))),
+                )
+            })
+            .try_buffered(PERIODS_AHEAD)
+            .try_flatten()
+            .map_ok(move |(site, period)| async move {
+                self.archive.period(&site, period).await.map(Arc::new)
+            })
+            .try_buffered(PERIODS_AHEAD)
+            .try_filter(|view| std::future::ready(!view.manifests().is_empty()))
+            .boxed()
+    }
+
+    /// The stored observations of a scope, a batch at a time, in the order committed.
+    pub fn observations<'a>(
+        &'a self,
+        scope: &'a Scope,
+        belief: Belief,
+    ) -> BoxStream<'a, Result<Vec<Observation>>> {
+        let wanted = move |view: Arc<PeriodView>| {
+            by_manifest(
+                view.readings(belief)
+                    .filter(|reading| scope.range.contains(reading.capture.captured_at)),
+            )
+        };
+        self.read_batches(
+            self.periods(scope)
+                .map_ok(move |view| stream::iter(wanted(view)).map(Ok))
+                .try_flatten()
+                .boxed(),
+        )
+    }
+
+    /// The stored observations of some readings, which must be in the order committed.
+    pub fn observations_of<'a, 'b>(
+        &'a self,
+        readings: impl IntoIterator<Item = ReadingRef<'b>>,
+    ) -> BoxStream<'a, Result<Vec<Observation>>> {
+        self.read_batches(stream::iter(by_manifest(readings)).map(Ok).boxed())
+    }
+
+    fn read_batches<'a>(
+        &'a self,
+        wanted: BoxStream<'a, Result<Wanted>>,
+    ) -> BoxStream<'a, Result<Vec<Observation>>> {
+        let read = move |(manifest, captures): Wanted| async move {
+            let Some(batch) = self.batch(&manifest, &OBSERVATIONS).await? else {
+                return Ok(Vec::new());
+            };
+            let decode = move || {
+                let mut observations = decode(&OBSERVATIONS, batch)?
+                    .map(|row| observation(row?))
+                    .collect::<Result<Vec<_>>>()?;
+                observations.retain(|observation| captures.contains(&observation.capture_id));
+                anyhow::Ok(observations)
+            };
+            tokio::task::spawn_blocking(decode)
+                .await?
+                .with_context(|| format!("{} is unreadable", manifest.batch_key(OBSERVATIONS.name)))
+        };
+        wanted.map_ok(read).try_buffered(2).boxed()
+    }
+}
+
+/// A manifest, and the captures whose rows are wanted from its batch.
+type Wanted = (StoredManifest, HashSet<CaptureId>);
+
+fn by_manifest<'a>(readings: impl IntoIterator<Item = ReadingRef<'a>>) -> Vec<Wanted> {
+    let mut wanted: Vec<Wanted> = Vec::new();
+    for reading in readings.into_iter().filter(|reading| reading.entry.offers > 0) {
+        let capture = reading.entry.capture.clone();
+        match wanted.last_mut() {
+            Some((manifest, captures)) if manifest.sequence == reading.manifest.sequence => {
+                captures.insert(capture);
+            }
+            _ => wanted.push((reading.manifest.clone(), HashSet::from([capture]))),
+        }
+    }
+    wanted
+}

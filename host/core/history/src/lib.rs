@@ -1,0 +1,22 @@
+//! Commits readings to a site's history, and reads that history back.
+//!
+//! [`Services`] is an open workspace, which every stage is handed. Its [`Reader`] parses archived
+//! captures. A [`SiteWriter`] commits a [`Draft`] as the site's next manifest and then writes its
+//! batches. [`Services::observations`] gives the stored rows of a [`Scope`].
+
+mod batches;
+mod commit;
+mod decisions;
+mod history;
+mod progress;
+mod reader;
+mod runs;
+mod services;
+
+pub use batches::Rebuilt;
+pub use commit::{Draft, Fill, Role, SiteWriter};
+pub use history::Scope;
+pub use progress::Progress;
+pub use reader::{LoadedParser, Reader};
+pub use runs::RunSummary;
+pub use services::Services;

@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use pricetrail_archive::{Archive, CaptureEntry, Parser, decode_release, keys};
+use pricetrail_model::{Capture, Digest, Page, Reading, Release};
+use pricetrail_sandbox::{Mode, Module, Options, Sandbox};
+use pricetrail_tables::Parsed;
+use quick_cache::sync::Cache;
+use tokio::sync::{OnceCell, Semaphore};
+
+/// Pages on their way from the store for each parsing thread: enough to hide 50 ms of latency.
+const READ_AHEAD: usize = 48;
+
+/// A parser that is ready to run. Clones share it.
+#[derive(Clone)]
+pub struct LoadedParser {
+    /// Its compiled module.
+    pub module: Module,
+    /// Its selectors.
+    pub selectors: Arc<str>,
+}
+
+impl LoadedParser {
+    /// Reads one page. This blocks: async code calls it in [`Sandbox::spawn`].
+    pub fn parse(&self, page: &Page, body: &[u8]) -> Reading {
+        self.module.parse(&self.selectors, page, body, Mode::Read)
+    }
+}
+
+/// Parses archived captures with archived releases. Clones share the compiled modules.
+#[derive(Clone)]
+pub struct Reader(Arc<Shared>);
+
+struct Shared {
+    archive: Archive,
+    options: Options,
+    /// Started on first use, since many commands parse nothing.
+    sandbox: OnceCell<Sandbox>,
+    /// Bounded, so that memory does not grow with the number of releases in history.
+    modules: Cache<Digest, Module>,
+    selectors: Cache<Digest, Arc<str>>,
+    in_flight: Semaphore,
+}
+
+impl Reader {
+    pub(crate) fn new(archive: Archive, options: Options) -> Self {
+        let in_flight = Semaphore::new(READ_AHEAD * options.jobs.get());
+        Self(Arc::new(Shared {
+            archive,
+            options,
+            sandbox: OnceCell::new(),
+            modules: Cache::new(32),
+            selectors: Cache::new(4096),
+            in_flight,
+        }))
+    }
+
+    /// The sandbox that it parses in.
+    pub async fn sandbox(&self) -> Result<&Sandbox> {
+        self.0.sandbox.get_or_try_init(|| async { Sandbox::new(&self.0.options) }).await
+    }
+
+    /// How many [`read`](Self::read)s to have under way to keep every thread busy.
+    pub fn window(&self) -> usize {
+        READ_AHEAD * self.0.options.jobs.get()
+    }
+
+    /// A release from the archive, checked against its digests.
+    pub async fn load(&self, release: &Release) -> Result<LoadedParser> {
+        let Shared { archive, modules, selectors, .. } = &*self.0;
+        let compile = async {
+            let bytes = archive.module(release).await?;
+            self.compile(bytes)
+                .await
+                .with_context(|| format!("{} cannot be used", keys::module(release.module)))
+        };
+        let read = async { archive.selectors(release).await.map(Arc::from) };
+        Ok(LoadedParser {
+            module: modules.get_or_insert_async(&release.module, compile).await?,
+            selectors: selectors.get_or_insert_async(&release.selectors, read).await?,
+        })
+    }
+
+    /// A parser that need not be published.
+    pub async fn load_unpublished(&self, parser: &Parser) -> Result<LoadedParser> {
+        Ok(LoadedParser {
+            module: self.compile(parser.module.clone()).await?,
+            selectors: parser.selectors.as_str().into(),
+        })
+    }
+
+    /// A committed capture, checked against its manifest.
+    pub async fn capture(&self, entry: &CaptureEntry) -> Result<Capture> {
+        self.with_capture(entry, |capture| capture).await
+    }
+
+    /// Runs `work` on a committed capture, on the sandbox's threads.
+    pub async fn with_capture<T: Send + 'static>(
+        &self,
+        entry: &CaptureEntry,
+        work: impl FnOnce(Capture) -> T + Send + 'static,
+    ) -> Result<T> {
+        let _permit = self.0.in_flight.acquire().await?;
+        let (object, entry) = (self.0.archive.get_required(&entry.key()).await?, entry.clone());
+        self.sandbox().await?.spawn(move || entry.decode(&object).map(work)).await
+    }
+
+    /// Parses a committed capture with `release`, or else with its own.
+    pub async fn read(&self, entry: &CaptureEntry, release: Option<Release>) -> Result<Parsed> {
+        let _permit = self.0.in_flight.acquire().await?;
+        self.read_object(entry, self.0.archive.get_required(&entry.key()).await?, release).await
+    }
+
+    /// Like [`read`](Self::read), for an object that is already at hand.
+    pub async fn read_object(
+        &self,
+        entry: &CaptureEntry,
+        object: Bytes,
+        release: Option<Release>,
+    ) -> Result<Parsed> {
+        let release = match release.or_else(|| decode_release(&object)) {
+            Some(release) => release,
+            None => entry.decode(&object)?.record.release,
+        };
+        let (parser, entry) = (self.load(&release).await?, entry.clone());
+        let parse = move || {
+            let Capture { record, body } = entry.decode(&object)?;
+            Ok(Parsed {
+                reading: parser.parse(&record.page, &body),
+                record,
+                release: release.version,
+            })
+        };
+        self.sandbox().await?.spawn(parse).await
+    }
+
+    async fn compile(&self, bytes: Bytes) -> Result<Module> {
+        let sandbox = self.sandbox().await?.clone();
+        tokio::task::spawn_blocking(move || sandbox.load(&bytes)).await?
+    }
+}

@@ -1,0 +1,163 @@
+//! Folders and buckets behind one interface.
+//!
+//! An [`ArchiveStore`] can create, read and list, and has no way to overwrite or delete. A
+//! [`WorkStore`] is disposable, so it can, and it hands out [`Lease`]s. Both open a location as
+//! `pricetrail.toml` writes it: a folder, or a `gs://`, `s3://` or `az://` bucket with an optional
+//! prefix. In a bucket, each call is retried for about a minute before it fails.
+//!
+//! ```
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! use pricetrail_store::{ArchiveStore, Created};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let store = ArchiveStore::open("archive", folder.path()).await?;
+//! assert_eq!(store.create("a/b.json", "1".into()).await?, Created::New);
+//! assert_eq!(store.create("a/b.json", "2".into()).await?, Created::Exists);
+//! # anyhow::Ok(()) })?; anyhow::Ok(())
+//! ```
+
+mod backend;
+mod bucket;
+mod disk;
+mod folder;
+mod lease;
+pub mod remote;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+
+use crate::backend::Backend;
+pub use crate::backend::Created;
+pub use crate::lease::Lease;
+
+/// The variables that say where a bucket's service is and how to sign in to it.
+pub type Environment = BTreeMap<String, String>;
+
+fn process_environment() -> Environment {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+/// Reading, which both stores share. Keys are relative and separated by `/`.
+#[derive(Clone)]
+pub struct Store(Arc<dyn Backend>);
+
+impl Store {
+    /// Where `key` lives, as other programs name it: a path, or a URL such as `gs://bucket/key`.
+    pub fn locate(&self, key: &str) -> String {
+        self.0.locate(key)
+    }
+
+    /// The whole object, or `None` if there is none.
+    pub async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        self.0.get(key).await.with_context(|| format!("cannot read {}", self.locate(key)))
+    }
+
+    /// Every key under `prefix`, which ends in `/`, in byte order.
+    pub async fn list(&self, prefix: &str) -> Result<Vec<String>> {
+        self.list_after(prefix, "").await
+    }
+
+    /// Like [`list`](Self::list), but only the keys that sort after the key `after`.
+    pub async fn list_after(&self, prefix: &str, after: &str) -> Result<Vec<String>> {
+        self.0
+            .list(prefix, after)
+            .await
+            .with_context(|| format!("cannot list {}", self.locate(prefix)))
+    }
+
+    /// The names of the folders directly under `prefix`, in byte order.
+    pub async fn folders(&self, prefix: &str) -> Result<Vec<String>> {
+        self.0.folders(prefix).await.with_context(|| format!("cannot list {}", self.locate(prefix)))
+    }
+
+    fn cannot_write(&self, key: &str) -> String {
+        format!("cannot write {}", self.locate(key))
+    }
+}
+
+/// A store that only grows.
+#[derive(Clone)]
+pub struct ArchiveStore(Store);
+
+impl ArchiveStore {
+    /// Opens a bucket's URL, or a folder relative to `base`. It writes nothing yet.
+    pub async fn open(location: &str, base: &Path) -> Result<Self> {
+        Self::open_in(&process_environment(), location, base).await
+    }
+
+    /// Like [`open`](Self::open), with these variables in place of the process's.
+    pub async fn open_in(environment: &Environment, location: &str, base: &Path) -> Result<Self> {
+        Ok(Self(Store(backend::open(environment, location, base).await?)))
+    }
+
+    /// Writes the object unless its key is taken. It appears whole or not at all, and is durable
+    /// when this returns.
+    pub async fn create(&self, key: &str, bytes: Bytes) -> Result<Created> {
+        self.0.0.create(key, bytes).await.with_context(|| self.cannot_write(key))
+    }
+}
+
+/// A store for what can be made again.
+#[derive(Clone)]
+pub struct WorkStore(Store);
+
+impl WorkStore {
+    /// Opens a bucket's URL, or a folder relative to `base`. It writes nothing yet.
+    pub async fn open(location: &str, base: &Path) -> Result<Self> {
+        Self::open_in(&process_environment(), location, base).await
+    }
+
+    /// Like [`open`](Self::open), with these variables in place of the process's.
+    pub async fn open_in(environment: &Environment, location: &str, base: &Path) -> Result<Self> {
+        Ok(Self(Store(backend::open(environment, location, base).await?)))
+    }
+
+    /// Writes the object, replacing any other. Readers see the old one or the new one.
+    pub async fn put(&self, key: &str, bytes: Bytes) -> Result<()> {
+        self.0.0.put(key, bytes).await.with_context(|| self.cannot_write(key))
+    }
+
+    /// Removes the object if there is one.
+    pub async fn delete(&self, key: &str) -> Result<()> {
+        self.0.0.delete(key).await.with_context(|| format!("cannot delete {}", self.locate(key)))
+    }
+
+    /// Takes the lease at `key`, or gives `None` while someone else holds it.
+    pub async fn try_lease(&self, key: &str) -> Result<Option<Lease>> {
+        self.try_lease_for(key, Lease::TERM).await
+    }
+
+    /// Like [`try_lease`](Self::try_lease), with another term than [`Lease::TERM`]. A bucket's
+    /// lease is renewed three times in a term, so give it several seconds.
+    pub async fn try_lease_for(&self, key: &str, term: Duration) -> Result<Option<Lease>> {
+        self.0
+            .0
+            .clone()
+            .try_lease(key, term)
+            .await
+            .with_context(|| format!("cannot lease {}", self.locate(key)))
+    }
+}
+
+impl std::ops::Deref for ArchiveStore {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.0
+    }
+}
+
+impl std::ops::Deref for WorkStore {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.0
+    }
+}

@@ -1,0 +1,81 @@
+//! The bundle of a recommendation: its row, and the bundle of each price that it rests on.
+
+use anyhow::{Context, Result, ensure};
+use pricetrail_history::Services;
+use pricetrail_model::ObservationId;
+use pricetrail_pricing::advice::{Evidence, Recommendation, RecommendationId};
+use pricetrail_sandbox::Sandbox;
+use pricetrail_tables::into_row;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::advice_page::advice_page;
+use crate::bundle::{FORMAT, Files, verify_price};
+use crate::{Proof, prove};
+
+pub(crate) const CLAIM: &str = "recommendation.json";
+
+/// What a recommendation's bundle shows to be so.
+#[derive(Clone, Debug, Serialize)]
+pub struct AdviceProof {
+    /// The row, which is what its id says.
+    pub recommendation: Recommendation,
+    /// The proof of each piece of its evidence, in order.
+    pub prices: Vec<Proof>,
+}
+
+/// Where the bundle of one price stands in that of a recommendation.
+pub(crate) fn place(id: &ObservationId) -> String {
+    format!("prices/{id}.zip")
+}
+
+/// The evidence bundle for one recommendation, as a zip, and what it proves.
+pub async fn prove_advice(
+    services: &Services,
+    id: &RecommendationId,
+) -> Result<(AdviceProof, Vec<u8>)> {
+    let recommendation = Recommendation::find(services, id).await?;
+    let (mut files, mut prices) = (Files::default(), Vec::new());
+    for evidence in &recommendation.advice.evidence {
+        let (proof, zip) = prove(services, &evidence.observation_id).await?;
+        agree(evidence, &proof)?;
+        files.add(place(&evidence.observation_id), zip);
+        prices.push(proof);
+    }
+    let claim = json!({ "format": FORMAT, "recommendation": recommendation });
+    files.add(CLAIM, format!("{claim:#}\n"));
+    let proof = AdviceProof { recommendation, prices };
+    let zip = files.pack(advice_page(&proof))?;
+    Ok((proof, zip))
+}
+
+pub(crate) fn verify_advice(files: &Files, sandbox: &Sandbox) -> Result<AdviceProof> {
+    let row = into_row(files.claim(CLAIM)?["recommendation"].take());
+    let recommendation = Recommendation::from_row(row).context(CLAIM)?;
+    let (mut known, mut prices) = (vec![CLAIM.to_owned()], Vec::new());
+    for evidence in &recommendation.advice.evidence {
+        let name = place(&evidence.observation_id);
+        ensure!(!known.contains(&name), "{CLAIM} counts {} twice", evidence.observation_id);
+        let proof = Files::unpack(files.file(&name)?).and_then(|own| verify_price(&own, sandbox));
+        let proof = proof.with_context(|| format!("in {name}"))?;
+        agree(evidence, &proof)?;
+        known.push(name);
+        prices.push(proof);
+    }
+    files.check_nothing_added(|name| known.iter().any(|known| known == name))?;
+    Ok(AdviceProof { recommendation, prices })
+}
+
+fn agree(said: &Evidence, proof: &Proof) -> Result<()> {
+    let (row, offer) = (&proof.observation, &proof.observation.offer);
+    ensure!(
+        (&said.observation_id, &said.capture_id) == (&row.observation_id, &row.capture_id)
+            && (said.site.as_str(), said.captured_at) == (row.site.as_str(), row.captured_at)
+            && said.release == row.release.to_string()
+            && (said.price, said.regular_price) == (offer.price, offer.regular_price)
+            && said.currency == offer.currency,
+        "the recommendation's evidence is not what the page of {} gives",
+        said.observation_id
+    );
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! Finding an observation, and copying what it rests on out of the archive.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use futures::TryStreamExt;
+use jiff::civil::Date;
+use pricetrail_archive::{Belief, Event, PeriodView, StoredManifest, decode_record, keys};
+use pricetrail_history::{Scope, Services};
+use pricetrail_model::{
+    DateRange, Observation, ObservationId, ReleaseChoice, SiteId, UsageError, without_tracking,
+};
+use pricetrail_tables::tables::OBSERVATIONS;
+use pricetrail_tables::{find, observation};
+use url::Url;
+
+use crate::Proof;
+use crate::bundle::Files;
+
+/// The current observations of the page at `url` in the period that `day` falls in, best first.
+///
+/// Without `sites`, it looks in those whose origins hold the URL.
+pub async fn observations_at(
+    services: &Services,
+    url: &Url,
+    day: Date,
+    sites: &[SiteId],
+) -> Result<Vec<Observation>> {
+    let url = without_tracking(url.clone());
+    let reaching = || {
+        services
+            .workspace
+            .registry()
+            .sites
+            .iter()
+            .filter(|(_, row)| row.reaches(&url))
+            .map(|(id, _)| id.clone())
+            .collect()
+    };
+    let scope = Scope {
+        sites: if sites.is_empty() { reaching() } else { sites.to_vec() },
+        range: DateRange { from: Some(day), to: Some(day) },
+    };
+    let (mut found, mut periods) = (Vec::new(), services.periods(&scope));
+    while let Some(view) = periods.try_next().await? {
+        let mut batches = services.observations_of(view.readings(Belief::Best));
+        while let Some(rows) = batches.try_next().await? {
+            let asked_for = |row: &Observation| {
+                view.capture(&row.capture_id)
+                    .is_some_and(|(capture, _)| row.own_page && capture.url == url)
+            };
+            found.extend(rows.into_iter().filter(|row| {
+                row.offer.url.clone().map(without_tracking).as_ref() == Some(&url) || asked_for(row)
+            }));
+        }
+    }
+    found.sort_by_key(|row| {
+        (
+            !scope.range.contains(row.captured_at),
+            !row.own_page,
+            row.imported,
+            row.offer.price.is_none(),
+        )
+    });
+    Ok(found)
+}
+
+/// The evidence bundle for one observation, as a zip, and what it proves.
+pub async fn prove(services: &Services, id: &ObservationId) -> Result<(Proof, Vec<u8>)> {
+    let view = services.archive.period(&id.capture.site, id.capture.period).await?;
+    if let Some(signature) = view.withheld(&id.capture) {
+        return Err(UsageError::new(format!(
+            "the page of {id} is withheld by {}: {}",
+            signature.by, signature.reason
+        ))
+        .into());
+    }
+    let stored = stored_row(services, &view, id).await?;
+    let files = gather(services, &view, id).await?;
+    let (sandbox, id) = (services.replayer.sandbox().await?.clone(), id.clone());
+    tokio::task::spawn_blocking(move || {
+        let proof = Proof::establish(&files, &id, &sandbox)?;
+        ensure!(
+            proof.observation == stored,
+            "the stored row is not what the page gives; `pricetrail audit` shows the damage"
+        );
+        let zip = files.pack_price(&proof)?;
+        Ok((proof, zip))
+    })
+    .await?
+}
+
+/// The row that the archive holds under `id`, from a run that counts.
+pub async fn stored_row(
+    services: &Services,
+    view: &PeriodView,
+    id: &ObservationId,
+) -> Result<Observation> {
+    let mut held_back = None;
+    for reading in view.readings_of(&id.capture).collect::<Vec<_>>() {
+        let Some(batch) = services.batch(reading.manifest, &OBSERVATIONS).await? else { continue };
+        if let Some(row) = find(&OBSERVATIONS, batch, "observation_id", &id.to_string())? {
+            match &reading.manifest.run {
+                Some(run) if !view.status(Some(run)).counts() => held_back = Some(run),
+                _ => return observation(row),
+            }
+        }
+    }
+    Err(UsageError::new(match held_back {
+        Some(run) => format!(
+            "{id} is no result yet, since its run is {}: see `pricetrail runs show {run}`",
+            view.status(Some(run))
+        ),
+        None => format!(
+            "there is no stored observation {id}: `pricetrail rows` shows those that there are"
+        ),
+    })
+    .into())
+}
+
+async fn gather(services: &Services, view: &PeriodView, id: &ObservationId) -> Result<Files> {
+    let (archive, site) = (&services.archive, &view.site);
+    let (mut files, mut manifests) = (Files::default(), BTreeSet::new());
+    let mut next = view.capture(&id.capture);
+    while let Some((entry, manifest)) = next.take() {
+        let object = match entry.id == id.capture {
+            true => archive.get_required(&entry.key()).await?,
+            false
+                if view.withheld(&entry.id).is_some()
+                    || files.objects(&entry.key()).next().is_some() =>
+            {
+                break;
+            }
+            false => match archive.store().get(&entry.key()).await? {
+                Some(object) => object,
+                None => break,
+            },
+        };
+        next = decode_record(&object)?.page.lineage.parent.and_then(|parent| view.capture(&parent));
+        files.add_object(&entry.key(), object);
+        manifests.extend(through_verdict(view, manifest));
+    }
+
+    let log = archive.release_log(site).await?;
+    let mut keys = BTreeSet::new();
+    for reading in view.readings_of(&id.capture) {
+        let release = log.resolve(ReleaseChoice::Pinned(reading.entry.release))?;
+        keys.extend([keys::module(release.module), keys::selectors(release.selectors)]);
+        manifests.extend(through_verdict(view, reading.manifest));
+    }
+    keys.extend(log.entries().iter().map(|entry| keys::release_entry(site, entry.sequence)));
+    keys.extend(manifests.into_iter().map(|sequence| keys::manifest(site, sequence)));
+    for key in keys {
+        files.add_object(&key, archive.get_required(&key).await?);
+    }
+    Ok(files)
+}
+
+/// A manifest, the chain from it to its run's verdict (the head that the run logged), and any acceptance.
+fn through_verdict(view: &PeriodView, manifest: &StoredManifest) -> Vec<u64> {
+    let last = manifest
+        .run
+        .as_ref()
+        .and_then(|run| view.report(run))
+        .map_or(manifest.sequence, |(_, verdict)| verdict.sequence);
+    let accepts = |later: &&StoredManifest| {
+        later.events.iter().any(|event| matches!(event, Event::Accepted { run, .. } if Some(run) == manifest.run.as_ref()))
+    };
+    (manifest.sequence..=last)
+        .chain(view.manifests().iter().filter(accepts).map(|later| later.sequence))
+        .collect()
+}
