@@ -60,7 +60,7 @@ resource "google_monitoring_alert_policy" "log" {
   }
 
   documentation {
-    content = "See the runbook in Pricetrail's docs/deployment.md."
+    content = "See the runbook in Pricetrail's docs/guides/deployment.md."
   }
 }
 

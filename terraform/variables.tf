@@ -91,7 +91,7 @@ variable "schedules" {
 }
 
 variable "transform" {
-  description = "The transform and advise jobs: their memory, the hours of a try, and how many days of history they publish. Each holds the largest view in memory; docs/deployment.md says how many rows fit."
+  description = "The transform and advise jobs: their memory, the hours of a try, and how many days of history they publish. Each holds the largest view in memory; docs/guides/deployment.md says how many rows fit."
   type = object({
     memory_gib     = optional(number, 8)
     hours          = optional(number, 4)

@@ -1,4 +1,4 @@
-//! Reads a page by a selectors file, whose format is in `docs/selectors.md`.
+//! Reads a page by a selectors file, whose format is in `docs/reference/selectors.md`.
 //!
 //! - [`parse`] picks the file's layout for a page and applies it, or checks the whole file.
 //! - [`JsonPath`] is RFC 9535 over JSON that knows its place in the page.

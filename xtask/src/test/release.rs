@@ -10,7 +10,9 @@ pub(super) fn archive(checkout: &mut Checkout) -> Result<Vec<String>> {
     let here = scratch.path();
     let mut tar = checkout.command("tar");
     run(tar.current_dir(here).args(["--strip-components", "1", "-xzf"]).arg(archive))?;
-    for file in ["man/man1/pricetrail.1", "man/man1/pricetrail-site-add.1", "docs/operating.md"] {
+    for file in
+        ["man/man1/pricetrail.1", "man/man1/pricetrail-site-add.1", "docs/guides/operating.md"]
+    {
         ensure!(here.join(file).is_file(), "the archive has no {file}");
     }
     let completes = "source completions/pricetrail.bash; COMP_WORDS=(pricetrail rep) COMP_CWORD=1; \

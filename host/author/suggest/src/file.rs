@@ -153,7 +153,8 @@ mod tests {
 
     #[test]
     fn every_example_of_the_reference_survives_rewriting() {
-        let blocks = include_str!("../../../../docs/selectors.md").split("```toml\n").skip(1);
+        let blocks =
+            include_str!("../../../../docs/reference/selectors.md").split("```toml\n").skip(1);
         for text in blocks.filter_map(|block| block.split("```").next()) {
             let file = File::parse(text).unwrap();
             assert_eq!(File::parse(&file.text()).unwrap(), file, "{text}");

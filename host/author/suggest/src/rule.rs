@@ -15,7 +15,7 @@ pub(crate) enum Step {
     Any,
 }
 
-/// A rule of a selectors file. `docs/selectors.md` says what its keys mean.
+/// A rule of a selectors file. `docs/reference/selectors.md` says what its keys mean.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Rule {
     pub(crate) css: Option<String>,

@@ -41,7 +41,9 @@ fn the_starter_is_written_once_and_a_mistake_is_shown_with_its_line() {
 #[test]
 fn the_merchandisers_guide_is_true() {
     if !lacks_dbt() {
-        assert!(Project::empty(BINARY).follow(include_str!("../../../../docs/advice.md")) > 10);
+        assert!(
+            Project::empty(BINARY).follow(include_str!("../../../../docs/guides/advice.md")) > 10
+        );
     }
 }
 

@@ -37,7 +37,7 @@ fn releases(project: &Project) -> Vec<String> {
 
 #[test]
 fn the_guide_is_true() {
-    assert!(Project::empty(BINARY).follow(include_str!("../../../../docs/parser-guide.md")) > 10);
+    assert!(Project::empty(BINARY).follow(include_str!("../../../../docs/guides/parsers.md")) > 10);
 }
 
 #[test]

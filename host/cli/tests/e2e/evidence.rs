@@ -151,7 +151,7 @@ fn a_withheld_page_stays_archived_and_is_not_given_out() {
 fn the_auditors_guide_is_true() {
     let folder = Project::empty(BINARY);
     folder.ok("demo . --no-marts");
-    assert!(folder.follow(include_str!("../../../../docs/auditing.md")) > 10);
+    assert!(folder.follow(include_str!("../../../../docs/guides/auditing.md")) > 10);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The create-only archive, as `docs/archive-format.md` specifies it.
+//! The create-only archive, as `docs/reference/archive-format.md` specifies it.
 //!
 //! An [`Archive`] holds captures, each site's [`ReleaseLog`], and each site's chain of
 //! [`Manifest`]s, which commit everything else. A [`PeriodView`] says what the manifests of one

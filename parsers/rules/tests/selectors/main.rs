@@ -11,7 +11,7 @@ mod values;
 use pricetrail_page::{Field, FollowUp, Input, Method, Mode, Offer, Outcome, Page, Reading};
 use pricetrail_page::{RequestKind, SelectorsError};
 
-/// The capture that `docs/selectors.md` describes.
+/// The capture that `docs/reference/selectors.md` describes.
 fn input(body: &str) -> Input {
     let (locale, currency) = (Some("en-GB".to_owned()), Some("EUR".to_owned()));
     Input { locale, currency, ..Input::sample("https://shop.example/tours/alps", body) }

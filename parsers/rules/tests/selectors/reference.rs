@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn the_examples_give_what_the_reference_says() {
-    let reference = include_str!("../../../../docs/selectors.md");
+    let reference = include_str!("../../../../docs/reference/selectors.md");
     let (mut selectors, mut page, mut asked) = ("", None, Vec::<FollowUp>::new());
     let (mut expected, mut actual) = (Vec::new(), Vec::new());
     for block in reference.split("```").skip(1).step_by(2) {
