@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use pricetrail_model::text::squash;
 use pricetrail_model::{Amount, UsageError};
-use pricetrail_sheet::{NumberError, Numbers, ReadOptions, Row, Sheet, Wanted, squash};
+use pricetrail_sheet::{NumberError, Numbers, ReadOptions, Row, Sheet, Wanted};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 

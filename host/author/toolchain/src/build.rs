@@ -79,8 +79,8 @@ impl Toolchain {
         let file = file.ok_or_else(|| not_a_module(advice.to_owned()))?;
         let unread = |source| Error::Io { action: format!("read {}", file.display()), source };
         let core = fs::read(file).map_err(unread)?;
-        let mut encoder = ComponentEncoder::default();
-        let component = encoder.validate(true).module(&core).and_then(|encoder| encoder.encode());
+        let encoder = ComponentEncoder::default().validate(true);
+        let component = encoder.module(&core).and_then(|mut encoder| encoder.encode());
         component.map_err(|why| not_a_module(format!("{why:#}; a module may import nothing")))
     }
 
