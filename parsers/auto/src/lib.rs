@@ -1,6 +1,6 @@
 //! Finds the offers on a page without selectors.
 //!
-//! [`extract`] is the one entry point. Behind it:
+//! [`amounts`] lists the money on show, for those who write selectors. [`extract`] reads the page:
 //!
 //! - `survey` collects the page's metadata, and `shown::View` lays out what a reader sees.
 //! - Each source gives a list of offers: `markup` (JSON-LD, microdata, RDFa, Open Graph) and
@@ -36,6 +36,7 @@ use pricetrail_page::{Offer, Outcome, Page, Reading};
 
 use crate::fields::Reader;
 use crate::markup::Markup;
+pub use crate::shown::amounts::{ShownAmount, amounts};
 use crate::shown::{Shown, View};
 use crate::survey::Survey;
 

@@ -9,6 +9,11 @@ use toml::de::DeValue;
 
 pub(crate) type Result<T> = std::result::Result<T, SelectorsError>;
 
+/// A mistake in the TOML itself.
+pub(crate) fn bad_syntax(error: toml::de::Error) -> SelectorsError {
+    SelectorsError { message: error.message().to_owned(), span: error.span().map(Into::into) }
+}
+
 /// A key of the selectors file and its value. The items of a list share its key.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'f> {

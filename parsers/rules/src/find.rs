@@ -11,29 +11,11 @@ use pricetrail_page::{Json, Page, Span};
 use typed_arena::Arena;
 
 use crate::JsonPath;
+use crate::matched::{Found, Match, Matches};
 use crate::rule::{Part, Rule, Source};
 use crate::template::Lookup;
 use crate::text::{at_midnight, attribute, loose, node_text, xpath_matches};
 use crate::typed::{Kind, Spelling};
-
-pub(crate) type Matches<'r, T> = Box<dyn Iterator<Item = T> + 'r>;
-
-/// Something that a rule found, and that further rules can look inside.
-#[derive(Clone)]
-pub(crate) enum Match<'a> {
-    Page,
-    Node(Node<'a>),
-    Json { json: &'a Json, root: &'a Json },
-    Text(Found),
-}
-
-/// A text, and where it stands in the page.
-#[derive(Clone)]
-pub(crate) struct Found {
-    pub(crate) text: String,
-    pub(crate) span: Option<Span>,
-    pub(crate) spelling: Spelling,
-}
 
 /// Where a rule is applied, and the values that its template may use.
 #[derive(Clone, Copy)]
@@ -55,9 +37,9 @@ enum Embedded {
     Context,
 }
 
-/// Holds what a [`Finder`] parses, for as long as its matches live.
+/// Holds the JSON and markup that rules parse, for as long as their matches live.
 #[derive(Default)]
-pub(crate) struct Arenas {
+pub struct Arenas {
     json: OnceCell<Arena<Json>>,
     html: OnceCell<Arena<Document<'static>>>,
 }
@@ -88,14 +70,14 @@ impl<'a, 'p> Finder<'a, 'p> {
     }
 
     /// Whether any of the rules finds something. `null` and `false` are nothing.
-    pub(crate) fn test(&self, rules: &[Rule<'_>], scope: Scope<'_, 'a>) -> bool {
+    pub(crate) fn test(&self, rules: &[Rule], scope: Scope<'_, 'a>) -> bool {
         rules.iter().any(|rule| self.witness(rule, scope).is_some())
     }
 
     /// The matches of the first rule that has any. A rule's `regex` picks among them by their
     /// text, and an array stands for its items.
-    pub(crate) fn each(&self, rules: &[Rule<'_>], scope: Scope<'_, 'a>) -> Vec<Match<'a>> {
-        let all = |rule: &Rule<'_>| -> Vec<_> {
+    pub(crate) fn each(&self, rules: &[Rule], scope: Scope<'_, 'a>) -> Vec<Match<'a>> {
+        let all = |rule: &Rule| -> Vec<_> {
             let opened = self.matches(rule, scope, Kind::Text).flat_map(|found| match found {
                 Match::Json { json, root } => {
                     json.items().iter().map(|json| Match::Json { json, root }).collect()
@@ -109,17 +91,17 @@ impl<'a, 'p> Finder<'a, 'p> {
 
     /// A rule's text for a field: that of its first match, or of the first that its `regex` fits.
     /// A later match is as likely to belong to another product, so an empty one is not passed over.
-    pub(crate) fn text(&self, rule: &Rule<'_>, scope: Scope<'_, 'a>, kind: Kind) -> Option<Found> {
+    pub(crate) fn text(&self, rule: &Rule, scope: Scope<'_, 'a>, kind: Kind) -> Option<Found> {
         if let Some(value) = &rule.value {
             let span = self.span_of(&self.witness(rule, scope)?);
             return Some(Found { text: value.clone(), span, spelling: Spelling::Machine });
         }
         let mut texts = self.texts(rule, scope, kind);
-        let Some(separator) = rule.join else {
+        let Some(separator) = &rule.join else {
             return texts.next().map(|found| at_midnight(found, rule.utc_offset));
         };
         texts.filter(|found| !found.text.is_empty()).reduce(|mut all, next| {
-            all.text.extend([separator, &next.text]);
+            all.text.extend([separator.as_str(), &next.text]);
             let cover =
                 |(a, b): (Span, Span)| Span { start: a.start.min(b.start), end: a.end.max(b.end) };
             Found { span: all.span.zip(next.span).map(cover), ..all }
@@ -129,21 +111,24 @@ impl<'a, 'p> Finder<'a, 'p> {
     /// The text of every match, or every part of them that the rule's `regex` fits.
     pub(crate) fn texts<'r>(
         &'r self,
-        rule: &'r Rule<'_>,
+        rule: &'r Rule,
         scope: Scope<'_, 'a>,
         kind: Kind,
     ) -> Matches<'r, Found> {
-        let texts = self.matches(rule, scope, kind).map(move |at| self.text_of(&at, rule, kind));
-        let tidy = |found: Found| Found { text: collapse_whitespace(&found.text), ..found };
-        let Some(regex) = &rule.regex else { return Box::new(texts.map(tidy)) };
-        let limit = if rule.join.is_some() || kind == Kind::Link { usize::MAX } else { 1 };
-        Box::new(texts.flat_map(move |found| {
-            let parts = regex.parts(&found.text).take(limit);
-            parts.map(|part| tidy(self.narrow(&found, part))).collect::<Vec<_>>()
-        }))
+        let matches = self.matches(rule, scope, kind);
+        Box::new(matches.flat_map(move |at| self.texts_at(&at, rule, kind)))
     }
 
-    fn witness(&self, rule: &Rule<'_>, scope: Scope<'_, 'a>) -> Option<Match<'a>> {
+    /// The text of one match, or the parts of it that the rule's `regex` fits.
+    pub(crate) fn texts_at(&self, at: &Match<'a>, rule: &Rule, kind: Kind) -> Vec<Found> {
+        let found = self.text_of(at, rule, kind);
+        let tidy = |found: Found| Found { text: collapse_whitespace(&found.text), ..found };
+        let Some(regex) = &rule.regex else { return vec![tidy(found)] };
+        let limit = if rule.join.is_some() || kind == Kind::Link { usize::MAX } else { 1 };
+        regex.parts(&found.text).take(limit).map(|part| tidy(self.narrow(&found, part))).collect()
+    }
+
+    fn witness(&self, rule: &Rule, scope: Scope<'_, 'a>) -> Option<Match<'a>> {
         self.matches(rule, scope, Kind::Text).find(|found| match found {
             _ if rule.regex.is_some() => self.passes_regex(rule, found),
             Match::Json { json, .. } => !matches!(json.value, Value::Null | Value::Bool(false)),
@@ -151,14 +136,15 @@ impl<'a, 'p> Finder<'a, 'p> {
         })
     }
 
-    fn passes_regex(&self, rule: &Rule<'_>, found: &Match<'a>) -> bool {
+    fn passes_regex(&self, rule: &Rule, found: &Match<'a>) -> bool {
         let text = || self.text_of(found, rule, Kind::Text).text;
         rule.regex.as_ref().is_none_or(|regex| regex.is_match(&text()))
     }
 
-    fn matches<'r>(
+    /// All that a rule selects, before its `regex`.
+    pub(crate) fn matches<'r>(
         &'r self,
-        rule: &'r Rule<'_>,
+        rule: &'r Rule,
         scope: Scope<'_, 'a>,
         kind: Kind,
     ) -> Matches<'r, Match<'a>> {
@@ -174,9 +160,11 @@ impl<'a, 'p> Finder<'a, 'p> {
                 Box::new(roots.map(sources).collect::<Vec<_>>().into_iter().flatten())
             }
         };
-        if let Some(name) = rule.attr {
+        if let Some(name) = &rule.attr {
             matches = Box::new(matches.filter_map(move |found| match found {
-                Match::Node(node) => Some(Match::Text(self.placed(node, attribute(node, name)?))),
+                Match::Node(node) => {
+                    Some(Match::Attribute(node, self.placed(node, attribute(node, name)?)))
+                }
                 _ => None,
             }));
         }
@@ -184,7 +172,7 @@ impl<'a, 'p> Finder<'a, 'p> {
         Box::new(matches.flat_map(move |found| self.query(path, found, rule)))
     }
 
-    fn query(&self, path: &JsonPath, found: Match<'a>, rule: &Rule<'_>) -> Vec<Match<'a>> {
+    fn query(&self, path: &JsonPath, found: Match<'a>, rule: &Rule) -> Vec<Match<'a>> {
         let within =
             |json, root| path.query(json).into_iter().map(move |json| Match::Json { json, root });
         match found {
@@ -228,13 +216,13 @@ impl<'a, 'p> Finder<'a, 'p> {
             Match::Node(node) => self.fragment_place(*node).unwrap_or(Some(node.span().into())),
             // JSON from a header or a context has no place in the page.
             Match::Json { json, .. } => Some(json.span).filter(|span| span.end > 0),
-            Match::Text(found) => found.span,
+            Match::Attribute(_, found) | Match::Text(found) => found.span,
         }
     }
 
     fn sources<'r>(
         &'r self,
-        source: &'r Source<'_>,
+        source: &'r Source,
         at: Match<'a>,
         lookup: Lookup<'_>,
         kind: Kind,
@@ -260,7 +248,7 @@ impl<'a, 'p> Finder<'a, 'p> {
                 return Box::new(of_type(page.json_ld(), kind).into_iter());
             }
             Source::Script(name) => {
-                let state = self.cached(Embedded::State((*name).to_owned()), &|| page.state(name));
+                let state = self.cached(Embedded::State(name.clone()), &|| page.state(name));
                 return Box::new(state.iter().map(whole));
             }
             Source::Context(name) => {
@@ -295,14 +283,14 @@ impl<'a, 'p> Finder<'a, 'p> {
         Box::new(text.map(|text| loose(text, Spelling::Either)).into_iter())
     }
 
-    fn text_of(&self, found: &Match<'a>, rule: &Rule<'_>, kind: Kind) -> Found {
+    fn text_of(&self, found: &Match<'a>, rule: &Rule, kind: Kind) -> Found {
         match found {
             Match::Page if self.page.is_json() => {
                 Found { text: self.page.text().to_owned(), span: None, spelling: Spelling::Either }
             }
             Match::Page => node_text(self.page.root(), rule, kind),
             Match::Node(node) => self.placed(*node, node_text(*node, rule, kind)),
-            Match::Text(found) => found.clone(),
+            Match::Attribute(_, found) | Match::Text(found) => found.clone(),
             Match::Json { json, root } => {
                 let text = json.text().unwrap_or_default();
                 let marked_up =
@@ -318,7 +306,7 @@ impl<'a, 'p> Finder<'a, 'p> {
     }
 
     /// The JSON that the body, a script, an element or an attribute holds.
-    fn json_of(&self, found: &Match<'a>, rule: &Rule<'_>) -> &'a [Json] {
+    fn json_of(&self, found: &Match<'a>, rule: &Rule) -> &'a [Json] {
         let page = self.page;
         let parse = || match found {
             Match::Node(script)
@@ -353,7 +341,7 @@ impl<'a, 'p> Finder<'a, 'p> {
     }
 
     /// The parent element, or the enclosing JSON object.
-    fn above(&self, at: &Match<'a>) -> Option<Match<'a>> {
+    pub(crate) fn above(&self, at: &Match<'a>) -> Option<Match<'a>> {
         match *at {
             Match::Node(node) => node.parent().map(Match::Node),
             Match::Json { json, root } => {

@@ -25,28 +25,28 @@ pub(crate) struct Follow<'f> {
     /// Made for each match of `each`, and not once for the page.
     pub(crate) per_match: bool,
     kind: RequestKind,
-    links: Vec<Rule<'f>>,
-    url: Option<Template<'f>>,
-    when: Vec<Rule<'f>>,
-    unless: Vec<Rule<'f>>,
+    links: Vec<Rule>,
+    url: Option<Template>,
+    when: Vec<Rule>,
+    unless: Vec<Rule>,
     body: Option<Body<'f>>,
-    headers: Vec<(&'f str, Text<'f>)>,
+    headers: Vec<(&'f str, Text)>,
     carry: Vec<&'f str>,
 }
 
 enum Body<'f> {
     Json(JsonTemplate<'f>),
-    Form(Vec<(&'f str, Text<'f>)>),
+    Form(Vec<(&'f str, Text)>),
 }
 
 /// A TOML string is a template. Any other single value is itself.
-enum Text<'f> {
-    Template(Template<'f>),
+enum Text {
+    Template(Template),
     Literal(String),
 }
 
 enum JsonTemplate<'f> {
-    Single(Text<'f>),
+    Single(Text),
     Array(Vec<Self>),
     Object(Vec<(&'f str, Self)>),
 }
@@ -141,7 +141,7 @@ impl<'f> Follow<'f> {
     }
 }
 
-fn pairs<'f>(table: &Table<'f>, key: &str, names: &[String]) -> Result<Vec<(&'f str, Text<'f>)>> {
+fn pairs<'f>(table: &Table<'f>, key: &str, names: &[String]) -> Result<Vec<(&'f str, Text)>> {
     let members = table.read(key, Entry::members)?.unwrap_or_default();
     members.into_iter().map(|member| Ok((member.key, Text::load(member, names)?))).collect()
 }
@@ -157,7 +157,7 @@ fn joined<T>(items: &[T], separator: &str, fill: impl Fn(&T) -> Filled<String>) 
 impl Body<'_> {
     /// Its content type and text.
     fn fill(&self, lookup: Lookup<'_>) -> Filled<(&'static str, String)> {
-        let pair = |(name, value): &(&str, Text<'_>)| {
+        let pair = |(name, value): &(&str, Text)| {
             Ok(format!("{}={}", percent_encoded(name), percent_encoded(&value.fill(lookup)?)))
         };
         Ok(match self {
@@ -167,8 +167,8 @@ impl Body<'_> {
     }
 }
 
-impl<'f> Text<'f> {
-    fn load(entry: Entry<'f>, names: &[String]) -> Result<Self> {
+impl Text {
+    fn load(entry: Entry<'_>, names: &[String]) -> Result<Self> {
         match entry.value {
             DeValue::String(_) => Template::load(entry, names).map(Self::Template),
             _ => entry.scalar().map(Self::Literal),

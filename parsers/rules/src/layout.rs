@@ -34,9 +34,9 @@ pub(crate) struct File<'f> {
 pub(crate) struct Layout<'f> {
     pub(crate) settings: Settings,
     /// Tests that settle a page's outcome, with no offer, before any field is read.
-    pub(crate) verdicts: Vec<(Outcome, Vec<Rule<'f>>)>,
-    pub(crate) listing: Vec<Rule<'f>>,
-    pub(crate) each: Vec<Rule<'f>>,
+    pub(crate) verdicts: Vec<(Outcome, Vec<Rule>)>,
+    pub(crate) listing: Vec<Rule>,
+    pub(crate) each: Vec<Rule>,
     pub(crate) required: Vec<&'f str>,
     pub(crate) page: Section<'f>,
     pub(crate) offer: Section<'f>,
@@ -50,9 +50,9 @@ pub(crate) struct Settings {
 }
 
 /// Which pages a `[[layout]]` is for.
-struct Condition<'f> {
+struct Condition {
     url: Option<Pattern>,
-    when: Vec<Rule<'f>>,
+    when: Vec<Rule>,
 }
 
 impl<'f> File<'f> {
@@ -153,8 +153,8 @@ impl Settings {
     }
 }
 
-impl<'f> Condition<'f> {
-    fn load(table: &Table<'f>) -> Result<Self> {
+impl Condition {
+    fn load(table: &Table<'_>) -> Result<Self> {
         let url = table.read("url", |entry| entry.compile("regex", Pattern::parse))?;
         let when = Rule::for_finding(table, "when", &[])?;
         if url.is_none() && when.is_empty() {

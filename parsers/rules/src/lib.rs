@@ -1,6 +1,7 @@
 //! Reads a page by a selectors file, whose format is in `docs/reference/selectors.md`.
 //!
 //! - [`parse`] picks the file's layout for a page and applies it, or checks the whole file.
+//! - [`probe`] tries one rule at a time, for a program that searches for rules.
 //! - [`JsonPath`] is RFC 9535 over JSON that knows its place in the page.
 //!
 //! A layout holds the rules for each field. A rule finds matches and takes text from them, and the
@@ -22,8 +23,10 @@ mod find;
 mod follow;
 mod jsonpath;
 mod layout;
+mod matched;
 mod offers;
 mod pattern;
+pub mod probe;
 mod record;
 mod rule;
 mod section;
@@ -32,10 +35,10 @@ mod text;
 mod typed;
 
 pub use jsonpath::JsonPath;
-use pricetrail_page::{Mode, Outcome, Page, Reading, SelectorsError};
+use pricetrail_page::{Mode, Outcome, Page, Reading};
 use toml::de::{DeTable, DeValue};
 
-use entry::{Entry, Result};
+use entry::{Entry, Result, bad_syntax};
 use layout::File;
 
 /// Reads `page` by the selectors, and sets their `locale` and `currency` on it. An empty file means
@@ -44,10 +47,7 @@ use layout::File;
 /// Only the layout that fits the page is compiled. In [`Mode::Check`] all of them are, and the page
 /// is not read.
 pub fn parse(selectors: &str, page: &mut Page<'_>) -> Result<Reading> {
-    let table = DeTable::parse(selectors).map_err(|error| SelectorsError {
-        message: error.message().to_owned(),
-        span: error.span().map(Into::into),
-    })?;
+    let table = DeTable::parse(selectors).map_err(bad_syntax)?;
     let root = DeValue::Table(table.into_inner());
     let file = File::open(Entry::root(selectors, &root))?;
     if page.mode() == Mode::Check {

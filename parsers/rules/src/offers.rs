@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use pricetrail_page::{Attempt, Field, FollowUp, Outcome, Page, Reading, RequestKind};
 
 use crate::fill::{descriptive, fill};
-use crate::find::{Arenas, Finder, Match, Scope};
+use crate::find::{Arenas, Finder, Scope};
 use crate::layout::Layout;
+use crate::matched::Match;
 use crate::record::{Record, is_teaser, needs_no_price};
 
 /// A reading in the making.

@@ -3,7 +3,8 @@
 use pricetrail_page::{Attempt, Availability, Field, Offer, Page, PriceBasis, Span};
 use pricetrail_values::{self as values, Currency, Doubt};
 
-use crate::find::{Finder, Found, Match, Scope};
+use crate::find::{Finder, Scope};
+use crate::matched::{Found, Match};
 use crate::rule::{Rule, Source};
 use crate::section::{Binding, Section, Target, field_named};
 use crate::typed::{Spelling, Typed};
@@ -172,7 +173,7 @@ impl Record {
     fn take(
         &mut self,
         target: Target<'_>,
-        rule: &Rule<'_>,
+        rule: &Rule,
         found: &Found,
         mapped: Option<&str>,
         outer: &Self,

@@ -17,19 +17,19 @@ const STEPS: &[&str] = &["up", "html", "attr", "own_text", "json", "regex"];
 const FINISHES: &[&str] =
     &["join", "map", "default", "value", "notation", "minor_units", "utc_offset"];
 
-pub(crate) struct Rule<'f> {
+pub(crate) struct Rule {
     /// The rule for people: `css time @datetime`.
     pub(crate) label: String,
     /// How many elements or JSON objects to climb from the match, first of all.
     pub(crate) up: u32,
     /// Selects the JSON strings whose markup the source then looks in.
     pub(crate) html: Option<JsonPath>,
-    pub(crate) source: Source<'f>,
-    pub(crate) attr: Option<&'f str>,
+    pub(crate) source: Source,
+    pub(crate) attr: Option<String>,
     pub(crate) own_text: bool,
     pub(crate) path: Option<JsonPath>,
     pub(crate) regex: Option<Pattern>,
-    pub(crate) join: Option<&'f str>,
+    pub(crate) join: Option<String>,
     map: BTreeMap<String, String>,
     default: Option<String>,
     /// Given in place of whatever the rule finds.
@@ -39,19 +39,19 @@ pub(crate) struct Rule<'f> {
     pub(crate) utc_offset: Option<i64>,
 }
 
-pub(crate) enum Source<'f> {
+pub(crate) enum Source {
     /// The match of `each`, or else the page.
     Here,
     /// Nowhere: the rule is just a `value`.
     Constant,
     Css(Selector),
     XPath(XPath),
-    JsonLd(&'f str),
-    Script(&'f str),
-    Context(&'f str),
+    JsonLd(String),
+    Script(String),
+    Context(String),
     Header(String),
     Part(Part),
-    Template(Template<'f>),
+    Template(Template),
 }
 
 #[derive(Clone, Copy)]
@@ -63,20 +63,25 @@ pub(crate) enum Part {
     Key,
 }
 
-impl<'f> Rule<'f> {
+impl Rule {
     /// Loads the rule or rules for a value of some `kind`. Templates may use `names`.
-    pub(crate) fn for_value(entry: Entry<'f>, kind: Kind, names: &[String]) -> Result<Vec<Self>> {
+    pub(crate) fn for_value(entry: Entry<'_>, kind: Kind, names: &[String]) -> Result<Vec<Self>> {
         Self::load_all(entry, &[SOURCES, STEPS, FINISHES], kind, names)
     }
 
     /// Loads the rule or rules for `each`, a test or `links`, which only find.
-    pub(crate) fn for_finding(table: &Table<'f>, key: &str, names: &[String]) -> Result<Vec<Self>> {
+    pub(crate) fn for_finding(table: &Table<'_>, key: &str, names: &[String]) -> Result<Vec<Self>> {
         let load = |entry| Self::load_all(entry, &[SOURCES, STEPS], Kind::Text, names);
         Ok(table.read(key, load)?.unwrap_or_default())
     }
 
+    /// Loads a rule that finds one text and changes nothing in it.
+    pub(crate) fn for_probing(entry: Entry<'_>, kind: Kind) -> Result<Self> {
+        Self::load(&entry.table(&[SOURCES, STEPS, &["notation", "minor_units"]])?, kind, &[])
+    }
+
     fn load_all(
-        entry: Entry<'f>,
+        entry: Entry<'_>,
         keys: &[&[&str]],
         kind: Kind,
         names: &[String],
@@ -86,7 +91,7 @@ impl<'f> Rule<'f> {
                 r#"a rule such as { css = "h1" } or { value = "text" }, or a list of rules"#,
             )
         };
-        let load = |item: Entry<'f>| match item.value {
+        let load = |item: Entry<'_>| match item.value {
             DeValue::Table(_) => Self::load(&item.table(keys)?, kind, names),
             _ => Err(not_a_rule(item)),
         };
@@ -94,9 +99,9 @@ impl<'f> Rule<'f> {
         if rules.is_empty() { Err(not_a_rule(entry)) } else { Ok(rules) }
     }
 
-    fn load(table: &Table<'f>, kind: Kind, names: &[String]) -> Result<Self> {
+    fn load(table: &Table<'_>, kind: Kind, names: &[String]) -> Result<Self> {
         check_combination(table, kind)?;
-        let constant = |entry: Entry<'f>| {
+        let constant = |entry: Entry<'_>| {
             let text = entry.scalar()?;
             kind.check(&text).map_err(|why| entry.error(why))?;
             Ok(text)
@@ -112,11 +117,11 @@ impl<'f> Rule<'f> {
             up: table.read("up", |entry| entry.count(256))?.unwrap_or(0),
             html: table.read("html", |entry| entry.compile("JSONPath", JsonPath::parse))?,
             source: Source::load(table, names)?,
-            attr: table.read("attr", Entry::string)?,
+            attr: table.read("attr", Entry::string)?.map(Into::into),
             own_text: table.read("own_text", Entry::boolean)?.unwrap_or(false),
             path: table.read("json", |entry| entry.compile("JSONPath", JsonPath::parse))?,
             regex: table.read("regex", |entry| entry.compile("regex", Pattern::parse))?,
-            join: table.read("join", Entry::string)?,
+            join: table.read("join", Entry::string)?.map(Into::into),
             map,
             default: table.read("default", constant)?,
             value: table.read("value", constant)?,
@@ -137,8 +142,8 @@ impl<'f> Rule<'f> {
     }
 }
 
-impl<'f> Source<'f> {
-    fn load(table: &Table<'f>, names: &[String]) -> Result<Self> {
+impl Source {
+    fn load(table: &Table<'_>, names: &[String]) -> Result<Self> {
         let Some(entry) = table.one_of(SOURCES)? else {
             let looks = STEPS.iter().any(|step| table.get(step).is_some());
             let constant = table.get("value").is_some() && !looks;
@@ -147,9 +152,9 @@ impl<'f> Source<'f> {
         Ok(match entry.key {
             "css" => Self::Css(entry.compile("CSS selector", Selector::parse)?),
             "xpath" => Self::XPath(entry.compile("XPath", XPath::parse)?),
-            "json_ld" => Self::JsonLd(entry.string()?),
-            "script" => Self::Script(entry.string()?),
-            "context" => Self::Context(entry.string()?),
+            "json_ld" => Self::JsonLd(entry.string()?.into()),
+            "script" => Self::Script(entry.string()?.into()),
+            "context" => Self::Context(entry.string()?.into()),
             "header" => Self::Header(entry.string()?.to_ascii_lowercase()),
             "template" => Self::Template(Template::load(entry, names)?),
             _ => Self::Part(entry.choice(&[

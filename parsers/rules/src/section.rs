@@ -13,7 +13,7 @@ pub(crate) struct Section<'f>(pub(crate) Vec<Binding<'f>>);
 /// One value, and the rules to try for it.
 pub(crate) struct Binding<'f> {
     pub(crate) target: Target<'f>,
-    pub(crate) rules: Vec<Rule<'f>>,
+    pub(crate) rules: Vec<Rule>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,14 +10,14 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b
 /// Gives the value of a name, if the page had one.
 pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub(crate) struct Template<'f> {
+pub(crate) struct Template {
     /// Each placeholder, with the text before it.
-    slots: Vec<(&'f str, Slot<'f>)>,
-    tail: &'f str,
+    slots: Vec<(String, Slot)>,
+    tail: String,
 }
 
-struct Slot<'f> {
-    name: &'f str,
+struct Slot {
+    name: String,
     /// The 1 of `{page+1}`.
     plus: Option<u64>,
     /// `{path:raw}` goes into a URL as it is.
@@ -26,28 +26,29 @@ struct Slot<'f> {
     number: bool,
 }
 
-impl<'f> Template<'f> {
+impl Template {
     /// Loads a template that may use `names`. Braces around anything but a name are plain text.
-    pub(crate) fn load(entry: Entry<'f>, names: &[String]) -> Result<Self> {
+    pub(crate) fn load(entry: Entry<'_>, names: &[String]) -> Result<Self> {
         entry.compile("template", |text| {
             let (mut slots, mut taken) = (Vec::new(), 0);
             for (open, _) in text.match_indices('{') {
                 let Some((inside, _)) = text[open + 1..].split_once('}') else { break };
                 let Some(slot) = Slot::parse(inside) else { continue };
-                if !names.iter().any(|name| name == slot.name) {
-                    let message = unknown("name", slot.name, names.iter().map(String::as_str));
+                if !names.contains(&slot.name) {
+                    let message = unknown("name", &slot.name, names.iter().map(String::as_str));
                     return Err(SyntaxError { message, offset: open });
                 }
-                slots.push((&text[taken..open], slot));
+                slots.push((text[taken..open].to_owned(), slot));
                 taken = open + inside.len() + 2;
             }
-            Ok(Self { slots, tail: &text[taken..] })
+            Ok(Self { slots, tail: text[taken..].to_owned() })
         })
     }
 
     /// Whether it is just `{name:number}`.
     pub(crate) fn is_number(&self) -> bool {
-        matches!(&self.slots[..], [("", slot)] if slot.number) && self.tail.is_empty()
+        matches!(&self.slots[..], [(before, slot)] if before.is_empty() && slot.number)
+            && self.tail.is_empty()
     }
 
     /// Fills it in as plain text, or says which value is missing.
@@ -68,12 +69,12 @@ impl<'f> Template<'f> {
             let as_is = !url || slot.raw || filled.is_empty();
             filled.push_str(&if as_is { value } else { percent_encoded(&value) });
         }
-        Ok(filled + self.tail)
+        Ok(filled + &self.tail)
     }
 }
 
-impl<'f> Slot<'f> {
-    fn parse(inside: &'f str) -> Option<Self> {
+impl Slot {
+    fn parse(inside: &str) -> Option<Self> {
         let (sum, kind) = inside.split_once(':').unwrap_or((inside, ""));
         let (name, plus) = match sum.split_once('+') {
             Some((name, plus)) => (name.trim_end(), Some(plus.trim_start().parse().ok()?)),
@@ -81,8 +82,8 @@ impl<'f> Slot<'f> {
         };
         let is_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-        (is_name && ["", "raw", "number"].contains(&kind)).then_some(Self {
-            name,
+        (is_name && ["", "raw", "number"].contains(&kind)).then(|| Self {
+            name: name.to_owned(),
             plus,
             raw: kind == "raw",
             number: kind == "number",
@@ -90,7 +91,7 @@ impl<'f> Slot<'f> {
     }
 
     fn value(&self, lookup: Lookup<'_>) -> std::result::Result<String, String> {
-        let value = lookup(self.name).ok_or_else(|| format!("`{}` has no value", self.name))?;
+        let value = lookup(&self.name).ok_or_else(|| format!("`{}` has no value", self.name))?;
         if self.plus.is_none() && !self.number {
             return Ok(value);
         }

@@ -4,7 +4,7 @@ use std::iter::{empty, once};
 
 use pricetrail_html::{self as html, Item, Node, NodeKind, collapse_whitespace};
 
-use crate::find::{Found, Match, Matches};
+use crate::matched::{Found, Match, Matches};
 use crate::rule::Rule;
 use crate::typed::{Kind, Spelling};
 
@@ -34,7 +34,7 @@ fn attribute_text(attr: html::Attribute<'_>) -> Found {
     Found { text: attr.value().into_owned(), span: Some(attr.span().into()), spelling }
 }
 
-pub(crate) fn node_text(node: Node<'_>, rule: &Rule<'_>, kind: Kind) -> Found {
+pub(crate) fn node_text(node: Node<'_>, rule: &Rule, kind: Kind) -> Found {
     let usual = match (node.name(), kind) {
         ("meta", _) => attribute(node, "content"),
         (_, Kind::Link | Kind::Image) => attribute(node, "href").or_else(|| attribute(node, "src")),

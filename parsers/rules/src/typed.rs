@@ -6,8 +6,9 @@ use pricetrail_values::{self as values, Currency, Doubt, Locale, Notation, Price
 use crate::entry::choose;
 
 /// What a field holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is named after its fields")]
+pub enum Kind {
     Text,
     Link,
     Image,
@@ -24,9 +25,11 @@ pub(crate) enum Kind {
 }
 
 /// How an amount is written, as far as its source or its rule tells.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Spelling {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    /// For people, in the page's locale.
     Visible,
+    /// For programs, with a decimal point.
     Machine,
     /// In an attribute or a JSON string, which sites fill either way.
     Either,
@@ -43,7 +46,8 @@ pub(crate) struct Typed {
 }
 
 impl Kind {
-    pub(crate) fn of(field: Field) -> Self {
+    /// What `field` holds.
+    pub fn of(field: Field) -> Self {
         match field {
             Field::Url => Self::Link,
             Field::Image => Self::Image,

@@ -119,7 +119,7 @@ const LONGEST_SIGN: usize = 7;
 
 /// What a reader knows of the site: it settles which of a sign's currencies is meant.
 #[derive(Clone, Copy)]
-pub(crate) struct Market {
+pub(crate) struct LocalCurrencies {
     site: Option<Currency>,
     regional: Option<Currency>,
 }
@@ -144,7 +144,7 @@ impl Sign<'_> {
     }
 }
 
-impl Market {
+impl LocalCurrencies {
     pub(crate) fn new(locale: Locale, site: Option<Currency>) -> Self {
         Self { site, regional: locale.currency() }
     }
@@ -273,19 +273,19 @@ pub fn read_currency(
     if let Some(currency) = Currency::with_code(&text.trim().to_ascii_uppercase()) {
         return Ok(currency);
     }
-    let market = Market::new(locale, site);
+    let local = LocalCurrencies::new(locale, site);
     let (mut signs, mut next) = (Vec::new(), 0);
     for (at, _) in text.char_indices() {
         if at >= next
             && is_edge(text, at)
-            && let Some(sign) = market.leading_sign(&text[at..])
+            && let Some(sign) = local.leading_sign(&text[at..])
         {
             next = at + sign.text.len();
             signs.push(sign);
         }
     }
     let sign = signs.iter().find(|sign| sign.is_explicit()).or(signs.first());
-    market.currency(*sign.ok_or(Doubt::Absent("currency"))?)
+    local.currency(*sign.ok_or(Doubt::Absent("currency"))?)
 }
 
 #[cfg(test)]

@@ -33,9 +33,20 @@ pub(crate) fn month(word: &str, locale: Locale) -> Option<i8> {
     })
 }
 
+/// The one month, from 1 to 12, whose name in any of `languages` begins with `name`. The languages
+/// are ISO 639-1 codes, and a name has at least three letters.
+pub fn month_named(name: &str, languages: &[&str]) -> Option<i8> {
+    let bits = languages.iter().filter_map(|language| bit_of(language));
+    abbreviated(Words::of(name).as_str(), bits.fold(0, |all, bit| all | bit))
+}
+
+fn bit_of(language: &str) -> Option<u64> {
+    LANGUAGES.binary_search(&language).ok().map(|index| 1 << index)
+}
+
 fn own_month(word: &str, locale: Locale) -> Option<i8> {
     [locale.language(), Some("en")].into_iter().flatten().find_map(|language| {
-        let bit = 1 << LANGUAGES.binary_search(&language).ok()?;
+        let bit = bit_of(language)?;
         let exact = rows(word).find(|row| row.2 & bit != 0);
         exact.map(|row| row.1).or_else(|| abbreviated(word, bit))
     })
@@ -50,9 +61,11 @@ fn rows(word: &str) -> impl Iterator<Item = &'static (&'static str, i8, u64)> {
 }
 
 /// Sites shorten names in their own ways: "Sept", "Mär", "janv".
-fn abbreviated(word: &str, language: u64) -> Option<i8> {
+fn abbreviated(word: &str, languages: u64) -> Option<i8> {
+    // Windows writes March so in German, and CLDR does not have it.
+    let word = if word == "mrz" { "marz" } else { word };
     let longer = from_word(word).take_while(|row| row.0.starts_with(word));
-    let mut months = longer.filter(|row| row.2 & language != 0).map(|row| row.1);
+    let mut months = longer.filter(|row| row.2 & languages != 0).map(|row| row.1);
     let first = months.next().filter(|_| word.chars().count() >= 3)?;
     months.all(|other| other == first).then_some(first)
 }

@@ -12,11 +12,18 @@ pub fn read_gtin(text: &str) -> Result<String, Doubt> {
         .map(digits_of)
         .find(is_gtin_length)
         .ok_or(Doubt::Absent("GTIN"))?;
-    let weighted = digits.bytes().rev().zip([1, 3].into_iter().cycle());
-    let sum: u32 = weighted.map(|(digit, weight)| u32::from(digit - b'0') * weight).sum();
-    match sum {
-        0 => Err(Doubt::Invalid("a GTIN of zeros is a placeholder".into())),
-        _ if sum.is_multiple_of(10) => Ok(digits),
-        _ => Err(Doubt::Invalid(format!("the check digit of {digits} is wrong"))),
+    if digits.bytes().all(|digit| digit == b'0') {
+        Err(Doubt::Invalid("a GTIN of zeros is a placeholder".into()))
+    } else if has_check_digit(&digits) {
+        Ok(digits)
+    } else {
+        Err(Doubt::Invalid(format!("the check digit of {digits} is wrong")))
     }
+}
+
+/// Whether `digits` are digits only, and end in the check digit that a GTIN must have.
+pub fn has_check_digit(digits: &str) -> bool {
+    let weighted = digits.chars().rev().zip([1, 3].into_iter().cycle());
+    let sum: Option<u32> = weighted.map(|(digit, weight)| Some(digit.to_digit(10)? * weight)).sum();
+    !digits.is_empty() && sum.is_some_and(|sum| sum.is_multiple_of(10))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::currency::{Market, Sign};
+use crate::currency::{LocalCurrencies, Sign};
 use crate::numeral::{Numeral, digit, is_blank, is_cents, is_dash, leading_digits};
 use crate::role::{is_quantity, says_from};
 use crate::{Amount, Currency, Doubt, Locale, Phrases, Price, Role, Unit, Words};
@@ -53,12 +53,12 @@ struct Sum<'t> {
 /// Every amount in `text`, as people write them. Where some have a currency sign, the other
 /// numbers are left out. `site` is the site's currency.
 pub fn mentions(text: &str, locale: Locale, site: Option<Currency>) -> Vec<Mention> {
-    let market = Market::new(locale, site);
+    let local = LocalCurrencies::new(locale, site);
     let mut sums: Vec<Sum<'_>> = Vec::new();
     let mut at = 0;
-    while let Some(figure) = next_figure(text, at, market) {
+    while let Some(figure) = next_figure(text, at, local) {
         at = figure.whole.end;
-        let currency = figure.sign.and_then(|sign| market.currency(sign).ok()).or(site);
+        let currency = figure.sign.and_then(|sign| local.currency(sign).ok()).or(site);
         let Ok(amount) = figure.numeral.amount(decimal_separator(locale, currency)) else {
             continue;
         };
@@ -75,14 +75,14 @@ pub fn mentions(text: &str, locale: Locale, site: Option<Currency>) -> Vec<Menti
     if sums.iter().any(|sum| sum.figure.sign.is_some()) {
         sums.retain(|sum| sum.figure.sign.is_some());
     }
-    label(text, &sums, market)
+    label(text, &sums, local)
 }
 
 /// Whether some number in `text` has a currency sign. It costs a fraction of [`mentions`].
 pub fn has_money(text: &str, locale: Locale, site: Option<Currency>) -> bool {
-    let market = Market::new(locale, site);
-    let next = |last: &Figure<'_>| next_figure(text, last.whole.end, market);
-    std::iter::successors(next_figure(text, 0, market), next).any(|figure| figure.sign.is_some())
+    let local = LocalCurrencies::new(locale, site);
+    let next = |last: &Figure<'_>| next_figure(text, last.whole.end, local);
+    std::iter::successors(next_figure(text, 0, local), next).any(|figure| figure.sign.is_some())
 }
 
 /// The separator that marks decimals even when exactly three digits follow it.
@@ -96,7 +96,7 @@ fn decimal_separator(locale: Locale, currency: Option<Currency>) -> Option<char>
     }
 }
 
-fn next_figure(text: &str, from: usize, market: Market) -> Option<Figure<'_>> {
+fn next_figure(text: &str, from: usize, local: LocalCurrencies) -> Option<Figure<'_>> {
     let start = from + text[from..].find(|c| digit(c).is_some())?;
     let mut numeral = Numeral::scan(&text[start..]);
     let mut digits = start..start + numeral.len;
@@ -116,7 +116,7 @@ fn next_figure(text: &str, from: usize, market: Market) -> Option<Figure<'_>> {
     // Up to two signs, as in "AUD $5".
     for _ in 0..2 {
         before = before.trim_end_matches(|c| is_blank(c) || c == ':');
-        let Some(found) = market.trailing_sign(before) else { break };
+        let Some(found) = local.trailing_sign(before) else { break };
         if sign.is_some_and(|near| !found.narrows(near)) {
             break;
         }
@@ -124,14 +124,14 @@ fn next_figure(text: &str, from: usize, market: Market) -> Option<Figure<'_>> {
         (sign, whole.start) = (Some(found), from + before.len());
     }
     let mut figure = Figure { numeral, sign, digits, whole };
-    take_sign_after(text, &mut figure, market);
+    take_sign_after(text, &mut figure, local);
     Some(figure)
 }
 
-fn take_sign_after<'t>(text: &'t str, figure: &mut Figure<'t>, market: Market) {
+fn take_sign_after<'t>(text: &'t str, figure: &mut Figure<'t>, local: LocalCurrencies) {
     let tail = &text[figure.whole.end..];
     let spaced = tail.trim_start_matches(is_blank);
-    let Some(sign) = market.leading_sign(spaced) else { return };
+    let Some(sign) = local.leading_sign(spaced) else { return };
     let rest = &spaced[sign.text.len()..];
     let glued_to_next = leading_digits(rest) > 0;
     let next = rest.trim_start_matches(is_blank);
@@ -140,7 +140,7 @@ fn take_sign_after<'t>(text: &'t str, figure: &mut Figure<'t>, market: Market) {
         // In "2 $1,450" the sign is the next number's, and in "5 €6 €" it is this one's.
         None if glued_to_next && spaced.len() < tail.len() => {
             let after_next = rest[Numeral::scan(rest).len..].trim_start_matches(is_blank);
-            market.leading_sign(after_next).is_some() && figure.numeral.has_cents()
+            local.leading_sign(after_next).is_some() && figure.numeral.has_cents()
         }
         None => true,
     };
@@ -159,7 +159,7 @@ fn take_sign_after<'t>(text: &'t str, figure: &mut Figure<'t>, market: Market) {
         let after = next[Numeral::scan(next).len..].trim_start_matches(is_blank);
         let stands_alone = glued_to_next || !after.starts_with(char::is_alphanumeric);
         let fits = is_cents(next) || glued_to_next && Numeral::scan(next).is_plain();
-        if fits && stands_alone && market.leading_sign(after).is_none() {
+        if fits && stands_alone && local.leading_sign(after).is_none() {
             figure.whole.end = text.len() - next.len() + figure.numeral.add_cents(next);
             figure.digits.end = figure.whole.end;
         }
@@ -183,7 +183,7 @@ fn is_range(text: &str, low: &Sum<'_>, high: &Figure<'_>, amount: Amount) -> boo
 }
 
 /// Gives each sum the role, unit and basis that the words on either side call for.
-fn label(text: &str, sums: &[Sum<'_>], market: Market) -> Vec<Mention> {
+fn label(text: &str, sums: &[Sum<'_>], local: LocalCurrencies) -> Vec<Mention> {
     let mut found = Vec::with_capacity(sums.len());
     // How many bytes of the words between two sums were a suffix of the first.
     let mut taken = 0;
@@ -221,10 +221,7 @@ fn label(text: &str, sums: &[Sum<'_>], market: Market) -> Vec<Mention> {
             max: sum.max,
             from: sum.max.is_none() && says_from(&before, &after),
             unit: Unit::named_in(&after).or_else(|| Unit::named_in(&before)),
-            currency: sum
-                .figure
-                .sign
-                .map_or(Err(Doubt::Absent("currency")), |s| market.currency(s)),
+            currency: sum.figure.sign.map_or(Err(Doubt::Absent("currency")), |s| local.currency(s)),
             at: sum.figure.digits.clone(),
         };
         found.push(Mention { price, role, has_cents: sum.figure.numeral.has_cents() });

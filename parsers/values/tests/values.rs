@@ -313,3 +313,16 @@ fn noise_never_panics_and_ranges_are_in_the_text() {
         let _ = read_currency(&text, locale, None);
     }
 }
+
+#[test]
+fn a_month_is_named_by_a_beginning_that_no_other_has() {
+    let month = |name| month_named(name, &["en", "de", "fr"]);
+    assert_eq!(["Sept", "März", "Mrz", "juil"].map(month), [9, 3, 3, 7].map(Some));
+    assert_eq!(["jui", "ma", "enero", "mayday"].map(month), [None; 4]);
+}
+
+#[test]
+fn only_digits_have_a_check_digit() {
+    assert!(has_check_digit("4006381333931"));
+    assert!(!["4006381333932", "4006381 333931", ""].into_iter().any(has_check_digit));
+}

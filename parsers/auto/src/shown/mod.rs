@@ -1,5 +1,6 @@
 //! What a reader sees on the page: its title, prices, stock, codes and table of dates.
 
+pub(crate) mod amounts;
 pub(crate) mod codes;
 pub(crate) mod departures;
 mod hints;

@@ -6,6 +6,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
+use pricetrail_html::Node;
 use pricetrail_page::Span;
 use pricetrail_values::{Amount, PRICE, Price, Role, Words, is_letter};
 
@@ -152,10 +153,21 @@ pub(crate) struct Prices<'v> {
 impl<'v> Prices<'v> {
     /// `cart` is the line of the cart button.
     pub(super) fn of(reader: &'v Reader<'_, '_>, view: &'v View<'_>, cart: Option<usize>) -> Self {
-        let is_foreign = |&index: &usize| view.is_foreign(view.lines[index].first_number());
-        let (foreign, own): (_, Vec<_>) = view.with_amounts.iter().copied().partition(is_foreign);
+        Self::without(&|node| view.is_foreign(node), reader, view, cart)
+    }
+
+    /// The amounts that do not stand in a node which `is_foreign`.
+    pub(super) fn without(
+        is_foreign: &dyn Fn(Node<'_>) -> bool,
+        reader: &'v Reader<'_, '_>,
+        view: &'v View<'_>,
+        cart: Option<usize>,
+    ) -> Self {
+        let lines = view.with_amounts.iter().copied();
+        let (foreign, own): (_, Vec<_>) =
+            lines.partition(|&index| is_foreign(view.lines[index].first_number()));
         let mut found = find(reader, view, &own);
-        found.retain(|each| !view.is_foreign(each.node));
+        found.retain(|each| !is_foreign(each.node));
         let mut tags = Vec::with_capacity(found.len());
         for (index, each) in found.iter().enumerate() {
             let line = &view.lines[each.line];
@@ -298,6 +310,12 @@ impl<'v> Prices<'v> {
             self.best().filter(|best| best.regular.is_some_and(|tag| tag.price.amount == amount));
         best.filter(|best| best.now.is_convincing() && best.regular.is_some_and(Tag::is_former))
             .or_else(|| self.sale_at(index, false))
+    }
+
+    /// Whether the tag at `index` is payable, and no sale price beside it has replaced it.
+    pub(super) fn is_selling(&self, index: usize) -> bool {
+        let tag = &self.tags[index];
+        tag.is_payable() && self.sale_at(index, false).is_some_and(|sale| sale.now.span == tag.span)
     }
 
     /// The tags of the price box that the tag at `index` is in, nearest first.

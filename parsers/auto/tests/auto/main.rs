@@ -2,11 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
+mod amounts;
 mod corpus;
-mod limits;
 mod markup;
 mod outcomes;
 mod platforms;
+mod soup;
 mod themes;
 mod trips;
 mod visible;
