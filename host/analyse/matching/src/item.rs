@@ -140,9 +140,7 @@ impl Items {
     /// Adds a competitor's offer, unless it is a departure, has no name, or its id is in conflict.
     pub fn observe(&mut self, observation: &Observation) {
         let Observation { offer, site, .. } = observation;
-        let Some(name) =
-            offer.name.clone().filter(|_| offer.departure_date.is_none() && !observation.conflict)
-        else {
+        let Some(name) = offer.name.clone().filter(|_| offer.departure_date.is_none()) else {
             return;
         };
         let description = Description {

@@ -1,10 +1,7 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use futures::TryStreamExt;
 use jiff::{Timestamp, ToSpan};
-use pricetrail_archive::Belief;
 use pricetrail_catalogue::{Catalogue, Notes};
 use pricetrail_history::Services;
 use pricetrail_matching::{
@@ -154,12 +151,8 @@ async fn current_offers(services: &Services) -> Result<Vec<Item>> {
             .last_day();
         let range = DateRange { from: Some(last - LOOK_BACK_DAYS.days()), to: Some(last) };
         for period in archive.periods(site, range).await?.into_iter().rev() {
-            let view = archive.period(site, period).await?;
-            let mut rows =
-                services.observations_of(view.readings(Belief::Best)).try_concat().await?;
-            rows.sort_by_key(|row| (row.imported, !row.own_page));
-            let mut seen = HashSet::new();
-            rows.iter().filter(|row| seen.insert(&row.offer_id)).for_each(|row| items.observe(row));
+            let rows = services.sightings(&archive.period(site, period).await?).await?;
+            rows.iter().for_each(|row| items.observe(row));
             if !rows.is_empty() {
                 break;
             }

@@ -17,6 +17,7 @@ mod matching;
 mod sandbox;
 mod serve;
 mod serve_browser;
+mod sightings;
 mod transform;
 mod warc;
 

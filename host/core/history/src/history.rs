@@ -9,7 +9,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use pricetrail_archive::{Belief, PeriodView, ReadingRef, StoredManifest};
 use pricetrail_model::{CaptureId, DateRange, Observation, SiteId};
 use pricetrail_tables::tables::OBSERVATIONS;
-use pricetrail_tables::{decode, observation};
+use pricetrail_tables::{Table, decode, decode_columns, observation};
+use serde::de::DeserializeOwned;
 
 use crate::Services;
 
@@ -23,6 +24,17 @@ pub struct Scope {
     pub sites: Vec<SiteId>,
     /// The days on which the pages were captured.
     pub range: DateRange,
+}
+
+/// A few columns of a table whose rows belong to readings. They decode far faster than whole rows.
+pub trait Excerpt: DeserializeOwned + Send + 'static {
+    /// The table.
+    const TABLE: &'static Table;
+    /// The columns, which are named as the fields are.
+    const COLUMNS: &'static [&'static str];
+
+    /// The capture that the row was read from.
+    fn capture(&self) -> &CaptureId;
 }
 
 impl Services {
@@ -88,6 +100,20 @@ impl Services {
         self.read_batches(stream::iter(by_manifest(readings)).map(Ok).boxed())
     }
 
+    /// A few columns of the stored rows of some readings, which must be in the order committed.
+    pub async fn excerpts<T: Excerpt>(&self, readings: &[ReadingRef<'_>]) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for (manifest, captures) in by_manifest(readings.iter().copied()) {
+            let Some(batch) = self.batch(&manifest, T::TABLE).await? else { continue };
+            let rows = tokio::task::spawn_blocking(|| decode_columns(T::TABLE, batch, T::COLUMNS));
+            let rows: Vec<T> = rows
+                .await?
+                .with_context(|| format!("{} is unreadable", manifest.batch_key(T::TABLE.name)))?;
+            all.extend(rows.into_iter().filter(|row| captures.contains(row.capture())));
+        }
+        Ok(all)
+    }
+
     fn read_batches<'a>(
         &'a self,
         wanted: BoxStream<'a, Result<Wanted>>,
@@ -116,7 +142,7 @@ type Wanted = (StoredManifest, HashSet<CaptureId>);
 
 fn by_manifest<'a>(readings: impl IntoIterator<Item = ReadingRef<'a>>) -> Vec<Wanted> {
     let mut wanted: Vec<Wanted> = Vec::new();
-    for reading in readings.into_iter().filter(|reading| reading.entry.offers > 0) {
+    for reading in readings {
         let capture = reading.entry.capture.clone();
         match wanted.last_mut() {
             Some((manifest, captures)) if manifest.sequence == reading.manifest.sequence => {

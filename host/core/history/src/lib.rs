@@ -2,7 +2,8 @@
 //!
 //! [`Services`] is an open workspace, which every stage is handed. Its [`Reader`] parses archived
 //! captures. A [`SiteWriter`] commits a [`Draft`] as the site's next manifest and then writes its
-//! batches. [`Services::observations`] gives the stored rows of a [`Scope`].
+//! batches. [`Services::observations`] gives the stored rows of a [`Scope`], and
+//! [`Services::sightings`] the one row that stands for each offer of a period.
 
 mod batches;
 mod commit;
@@ -12,11 +13,13 @@ mod progress;
 mod reader;
 mod runs;
 mod services;
+mod sightings;
 
 pub use batches::Rebuilt;
 pub use commit::{Draft, Fill, Role, SiteWriter};
-pub use history::Scope;
+pub use history::{Excerpt, Scope};
 pub use progress::Progress;
 pub use reader::{LoadedParser, Reader};
 pub use runs::RunSummary;
 pub use services::Services;
+pub use sightings::Answer;

@@ -20,6 +20,8 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use pricetrail_model::Amount;
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
 use serde_json::Value;
 
 use crate::{Column, Kind, Row, Table};
@@ -93,6 +95,18 @@ pub fn decode_cells(
     batch: Bytes,
 ) -> Result<impl Iterator<Item = Result<Cells>> + Send> {
     read(table, ParquetRecordBatchReaderBuilder::try_new(batch)?)
+}
+
+/// The rows of a batch as `T`, which takes these `columns`. The others are not decoded.
+pub fn decode_columns<T: DeserializeOwned>(
+    table: &'static Table,
+    batch: Bytes,
+    columns: &[&str],
+) -> Result<Vec<T>> {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(batch)?;
+    let mask = ProjectionMask::columns(reader.parquet_schema(), columns.iter().copied());
+    let typed = |cells: Cells| Ok(T::deserialize(MapDeserializer::new(cells.into_iter()))?);
+    read(table, reader.with_projection(mask))?.map(|cells| typed(cells?)).collect()
 }
 
 fn named(cells: Cells) -> Row {

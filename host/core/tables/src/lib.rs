@@ -14,7 +14,7 @@ mod schema;
 pub mod tables;
 pub mod workspace_tables;
 
-pub use batch::{Origin, decode, decode_cells, encode, find, is_rebuilt};
+pub use batch::{Origin, decode, decode_cells, decode_columns, encode, find, is_rebuilt};
 pub use ledger::Ledger;
 pub use rows::{Contents, Parsed, into_row, observation, rows};
 pub use schema::{Column, Kind, Row, Scope, Table};

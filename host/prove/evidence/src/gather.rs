@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use futures::TryStreamExt;
 use jiff::civil::Date;
-use pricetrail_archive::{Belief, Event, PeriodView, StoredManifest, decode_record, keys};
+use pricetrail_archive::{Event, PeriodView, StoredManifest, decode_record, keys};
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{
     DateRange, Observation, ObservationId, ReleaseChoice, SiteId, UsageError, without_tracking,
@@ -17,7 +17,7 @@ use url::Url;
 use crate::Proof;
 use crate::bundle::Files;
 
-/// The current observations of the page at `url` in the period that `day` falls in, best first.
+/// The rows that stand for the offers at `url` in the period that `day` falls in, priced ones first.
 ///
 /// Without `sites`, it looks in those whose origins hold the URL.
 pub async fn observations_at(
@@ -43,25 +43,15 @@ pub async fn observations_at(
     };
     let (mut found, mut periods) = (Vec::new(), services.periods(&scope));
     while let Some(view) = periods.try_next().await? {
-        let mut batches = services.observations_of(view.readings(Belief::Best));
-        while let Some(rows) = batches.try_next().await? {
-            let asked_for = |row: &Observation| {
-                view.capture(&row.capture_id)
-                    .is_some_and(|(capture, _)| row.own_page && capture.url == url)
-            };
-            found.extend(rows.into_iter().filter(|row| {
-                row.offer.url.clone().map(without_tracking).as_ref() == Some(&url) || asked_for(row)
-            }));
-        }
+        let is_at_url = |row: &Observation| {
+            let asked_for = view.capture(&row.capture_id).map(|(capture, _)| &capture.url);
+            row.offer.url.clone().map(without_tracking).as_ref() == Some(&url)
+                || (row.own_page && asked_for == Some(&url))
+        };
+        found.extend(services.sightings(&view).await?.into_iter().filter(is_at_url));
     }
-    found.sort_by_key(|row| {
-        (
-            !scope.range.contains(row.captured_at),
-            !row.own_page,
-            row.imported,
-            row.offer.price.is_none(),
-        )
-    });
+    // Where a site has changed its cadence, the day lies in two periods.
+    found.sort_by_key(|row| (!scope.range.contains(row.captured_at), row.offer.price.is_none()));
     Ok(found)
 }
 
