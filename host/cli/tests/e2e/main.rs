@@ -19,6 +19,7 @@ mod serve;
 mod serve_browser;
 mod sightings;
 mod transform;
+mod tutorial;
 mod warc;
 
 use pricetrail_testkit::Project;
