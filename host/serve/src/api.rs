@@ -7,7 +7,7 @@ use axum::http::Uri;
 use axum::response::{Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use pricetrail_marts::views::{
+use pricetrail_marts::{
     Change, Coverage, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Sighting,
 };
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};

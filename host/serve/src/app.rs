@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use axum::extract::State;
 use axum::http::StatusCode;
 use pricetrail_history::Services;
-use pricetrail_marts::views::{Latest, Record, Views};
+use pricetrail_marts::{Latest, Record, Views};
 use pricetrail_registry::Workspace;
 use tokio::sync::Mutex;
 

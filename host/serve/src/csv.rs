@@ -6,7 +6,7 @@ use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use pricetrail_marts::views::{Record, Views, columns};
+use pricetrail_marts::{Record, Views, columns};
 use pricetrail_sheet::{Cell, Format};
 use serde::Serialize;
 use serde_json::Value;

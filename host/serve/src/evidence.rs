@@ -12,7 +12,7 @@ use pricetrail_html::{decode, decode_plain};
 use pricetrail_model::{
     CaptureId, CaptureRecord, Observation, ObservationId, Period, Release, ReleaseChoice, SiteId,
 };
-use pricetrail_pricing::advice::{Recommendation, RecommendationId};
+use pricetrail_tables::recommendation::{RecommendationId, StoredRecommendation};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde::Serialize;
@@ -167,7 +167,8 @@ impl Evidences {
     /// A recommendation's bundle. There is none if one of its pages is not given out.
     pub(crate) async fn prove_advice(&self, id: &RecommendationId) -> Result<Vec<u8>> {
         let _turn = self.proofs.acquire().await?;
-        for ground in Recommendation::find(&self.services, id).await?.advice.evidence {
+        let stored = StoredRecommendation::find(self.services.archive.store(), id).await?;
+        for ground in stored.advice.evidence {
             self.get(&ground.observation_id.to_string()).await?.source()?;
         }
         Ok(prove_advice(&self.services, id).await?.1)

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::get;
-use pricetrail_marts::views::{Coverage, IndexDay, Release, Run, Slice};
+use pricetrail_marts::{Coverage, IndexDay, Release, Run, Slice};
 
 use crate::app::App;
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use maud::{Markup, Render, html};
-use pricetrail_marts::views::OfferKey;
+use pricetrail_marts::OfferKey;
 use pricetrail_model::Amount;
 
 use crate::params::{Here, Paged};

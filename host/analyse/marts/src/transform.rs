@@ -1,21 +1,264 @@
-//! From the archive's rows to marts that the dashboard can read.
-//!
-//! A [`Dbt`] is a Python environment with dbt in it, found or installed. A [`Transform`] runs the
-//! project that this crate carries in it, on DuckDB or BigQuery, and ends with a [`Publication`]:
-//! the `dash_*` views as sorted Parquet files in the work store. Readers need only the last.
-//! A [`Session`] builds several times before it publishes, as `advise` must.
+//! One run of the project.
 
-mod environment;
-mod mirror;
-mod project;
-mod publication;
-#[cfg(test)]
-mod sources;
-mod transform;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-pub use environment::{Dbt, Engine};
-pub use publication::{Part, Publication, View};
-pub use transform::{Session, Transform};
+use anyhow::{Context, Result, ensure};
+use pricetrail_model::{Clock, Digest};
+use pricetrail_registry::{BigQuerySettings, Workspace};
+use pricetrail_store::{ArchiveStore, Lease, Store, WorkStore};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::Command;
 
-/// Is told of each step as it begins, in a few words.
-pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+use crate::{Dbt, Engine, Progress, Publication, View, mirror, project};
+
+const LEASE: &str = "leases/transform";
+const FOLDER: &str = "transform";
+/// Says which version of the project built the tables, and from what.
+const STAMP: &str = "built";
+/// The file that the script leaves once every model is built.
+const BUILT: &str = "built";
+
+/// Builds a workspace's marts and publishes them.
+pub struct Transform<'a> {
+    /// The workspace. Its settings name the stores, and choose BigQuery if they have that table.
+    pub workspace: &'a Workspace,
+    /// A private folder, for dbt's files when the work store is a bucket.
+    pub cache: &'a Path,
+    /// Whether to build all history again. A new version of the project does so by itself.
+    pub full_refresh: bool,
+    /// Whether to run the data tests, and publish only if they pass. They read all history.
+    pub test: bool,
+}
+
+impl Transform<'_> {
+    /// What will run the SQL.
+    pub fn engine(&self) -> Engine {
+        self.workspace.settings().bigquery.as_ref().map_or(Engine::DuckDb, |_| Engine::BigQuery)
+    }
+
+    /// Runs dbt and publishes. After a failure, the last publication stands.
+    pub async fn run(&self, dbt: &Dbt, progress: Progress<'_>) -> Result<Publication> {
+        self.open(dbt, &Clock::system(), progress).await?.publish(None).await
+    }
+
+    /// Takes the marts for several builds in a row. Advice takes its day from `clock`.
+    pub async fn open<'a>(
+        &self,
+        dbt: &'a Dbt,
+        clock: &Clock,
+        progress: Progress<'a>,
+    ) -> Result<Session<'a>> {
+        let (root, settings) = (self.workspace.root(), self.workspace.settings());
+        let work = WorkStore::open(&settings.storage.work, root).await?;
+        let mut lease = work.try_lease(LEASE).await?;
+        if lease.is_none() && folder_of(&work).is_none() {
+            // In a bucket, the lease of a task that was killed outlives it by up to a term.
+            progress("waiting for another transform");
+            tokio::time::sleep(Lease::TERM).await;
+            lease = work.try_lease(LEASE).await?;
+        }
+        let lease = lease
+            .context("another `pricetrail transform` or `advise` is running; let it finish")?;
+        let folder = folder_of(&work).map_or_else(
+            || self.cache.join(format!("{FOLDER}-{}", Digest::of(work.locate("")).short())),
+            |work| work.join(FOLDER),
+        );
+        let folder = std::path::absolute(folder)?;
+        project::unpack(&folder.join("project"))?;
+
+        // The stamp lies with the tables that it describes: in this folder, or where all see it.
+        let (mut variables, mirror, store, key) = match &settings.bigquery {
+            Some(at) => (on_bigquery(at), None, work.clone(), format!("{FOLDER}/bigquery")),
+            None => {
+                let (variables, mirror) = self.on_duckdb(&folder).await?;
+                (variables, mirror, WorkStore::open(".", &folder).await?, STAMP.to_owned())
+            }
+        };
+        variables.push(("PRICETRAIL_ADVICE_DAY", clock.now().strftime("%F").to_string().into()));
+        let stamp =
+            Stamp { store, key, text: format!("{}\n{}\n", project::logic(), self.inputs()) };
+        let is_stale = stamp.store.get(&stamp.key).await?.is_none_or(|built| built != stamp.text);
+        if is_stale {
+            stamp.store.delete(&stamp.key).await?;
+        }
+        Ok(Session {
+            dbt,
+            progress,
+            engine: self.engine(),
+            work,
+            lease,
+            folder,
+            variables,
+            mirror,
+            stamp,
+            full_refresh: self.full_refresh || is_stale,
+            test: self.test,
+        })
+    }
+
+    fn inputs(&self) -> String {
+        let settings = self.workspace.settings();
+        settings.bigquery.as_ref().map_or_else(
+            || settings.storage.archive.clone(),
+            |at| format!("{0}.{1} into {0}.{2}", at.project, at.dataset, at.marts_dataset),
+        )
+    }
+
+    async fn on_duckdb(&self, folder: &Path) -> Result<(Variables, Option<Mirror>)> {
+        let location = &self.workspace.settings().storage.archive;
+        let archive = ArchiveStore::open(location, self.workspace.root()).await?;
+        let (rows, mirror) = match folder_of(&archive) {
+            Some(local) => (local, None),
+            None => {
+                let name = format!("archive-{}", Digest::of(location).short());
+                (folder.join(&name), Some((archive, WorkStore::open(&name, folder).await?)))
+            }
+        };
+        let variables = vec![
+            ("PRICETRAIL_DBT_TARGET", "duckdb".into()),
+            ("PRICETRAIL_DUCKDB", folder.join("pricetrail.duckdb").into()),
+            ("PRICETRAIL_ARCHIVE", rows.into()),
+        ];
+        Ok((variables, mirror))
+    }
+}
+
+/// An archive in a bucket, and DuckDB's copy of it.
+type Mirror = (ArchiveStore, WorkStore);
+
+struct Stamp {
+    store: WorkStore,
+    key: String,
+    text: String,
+}
+
+/// The marts, held so that nothing else builds them until they are published.
+///
+/// `select` is a dbt selector, or `None` for every model. Tables that another version built are
+/// all built again, whatever it says.
+pub struct Session<'a> {
+    dbt: &'a Dbt,
+    progress: Progress<'a>,
+    engine: Engine,
+    work: WorkStore,
+    lease: Lease,
+    folder: PathBuf,
+    variables: Variables,
+    mirror: Option<Mirror>,
+    stamp: Stamp,
+    full_refresh: bool,
+    test: bool,
+}
+
+impl Session<'_> {
+    /// Builds, and gives the sorted Parquet files of each model whose name begins with `prefix`.
+    /// They last until the next build.
+    pub async fn fetch(
+        &mut self,
+        select: Option<&str>,
+        prefix: &str,
+    ) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+        let exported = self.build(select, prefix).await?;
+        let paths = |view: View| view.files.iter().map(|file| exported.join(&file.path)).collect();
+        let views = View::all_in(&exported).await?;
+        Ok(views.into_iter().map(|(name, view)| (name, paths(view))).collect())
+    }
+
+    /// Builds, and publishes every `dash_*` view.
+    pub async fn publish(mut self, select: Option<&str>) -> Result<Publication> {
+        let exported = self.build(select, "dash_").await?;
+        (self.progress)("publishing");
+        let publication = Publication::publish(&self.work, self.engine, &exported).await?;
+        tokio::fs::remove_dir_all(&exported).await?;
+        self.lease.release().await;
+        Ok(publication)
+    }
+
+    async fn build(&mut self, select: Option<&str>, prefix: &str) -> Result<PathBuf> {
+        if let Some((archive, local)) = &self.mirror {
+            (self.progress)("copying new batches");
+            mirror::update(archive, local).await?;
+        }
+        let exported = self.folder.join("exported");
+        if exported.exists() {
+            tokio::fs::remove_dir_all(&exported).await?;
+        }
+        tokio::fs::create_dir(&exported).await?;
+        let mut python = self.dbt.python();
+        for (name, _) in std::env::vars_os().filter(|(name, _)| steers_dbt(&name.to_string_lossy()))
+        {
+            python.env_remove(name);
+        }
+        python.current_dir(&self.folder).envs(self.variables.iter().cloned());
+        python.arg(self.folder.join("project").join(project::SCRIPT)).arg(&exported);
+        python.args(["--write", prefix]).args(self.test.then_some("--test"));
+        match select {
+            _ if self.full_refresh => python.arg("--full-refresh"),
+            Some(models) => python.args(["--select", models]),
+            None => &mut python,
+        };
+        let ended = follow(python, self.progress).await;
+        // The models may be built though a test or the export then failed.
+        if exported.join(BUILT).exists() && std::mem::take(&mut self.full_refresh) {
+            self.stamp.store.put(&self.stamp.key, self.stamp.text.clone().into()).await?;
+        }
+        ended.with_context(|| {
+            let log = self.folder.join("project/logs/dbt.log");
+            format!("dbt failed, so nothing was published; its log is {}", log.display())
+        })?;
+        ensure!(
+            !self.lease.is_lost(),
+            "another `pricetrail transform` took over; nothing was published"
+        );
+        Ok(exported)
+    }
+}
+
+/// What `profiles.yml` reads.
+type Variables = Vec<(&'static str, OsString)>;
+
+fn on_bigquery(settings: &BigQuerySettings) -> Variables {
+    let endpoint = settings.endpoint.as_ref().map(ToString::to_string);
+    let target = if endpoint.is_some() { "emulator" } else { "bigquery" };
+    let variables = [
+        ("PRICETRAIL_DBT_TARGET", target.to_owned()),
+        ("PRICETRAIL_BIGQUERY_PROJECT", settings.project.to_string()),
+        ("PRICETRAIL_BIGQUERY_LOCATION", settings.location.to_string()),
+        ("PRICETRAIL_BIGQUERY_DATASET", settings.dataset.to_string()),
+        ("PRICETRAIL_BIGQUERY_MARTS", settings.marts_dataset.to_string()),
+        // dbt takes zero for no cap at all.
+        ("PRICETRAIL_BIGQUERY_MAX_BYTES", settings.max_bytes_billed.as_u64().max(1).to_string()),
+    ];
+    let endpoint =
+        endpoint.map(|url| ("PRICETRAIL_BIGQUERY_ENDPOINT", url.trim_end_matches('/').to_owned()));
+    variables.into_iter().chain(endpoint).map(|(name, value)| (name, value.into())).collect()
+}
+
+/// Settings meant for the user's own dbt projects must not reach this one.
+fn steers_dbt(variable: &str) -> bool {
+    variable.starts_with("DBT_") || variable.starts_with("PRICETRAIL_BIGQUERY_")
+}
+
+/// A store's folder, unless it is a bucket.
+fn folder_of(store: &Store) -> Option<PathBuf> {
+    Some(PathBuf::from(store.locate(""))).filter(|path| path.is_absolute())
+}
+
+/// Runs the script, which reports steps on stdout and errors on stderr.
+async fn follow(mut python: Command, progress: Progress<'_>) -> Result<()> {
+    let mut child = python.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut steps = BufReader::new(child.stdout.take().context("no stdout")?).lines();
+    let report = async {
+        while let Some(step) = steps.next_line().await? {
+            progress(&step);
+        }
+        Ok(())
+    };
+    let (output, ()) = tokio::try_join!(child.wait_with_output(), report)?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{} ({})", said.trim(), output.status);
+    Ok(())
+}

@@ -1,7 +1,26 @@
-//! What a pricing team gets from the marts, and what it gives them.
+//! What a pricing team gives the marts, and what it gets back. dbt does all the calculating.
 //!
-//! [`market`] has rates of exchange, vendors' feeds and price alerts. [`advice`] has the rules, the
-//! recommendations and their export. The calculation is in `dbt/`.
+//! [`Rates`] of exchange and a vendor's [`Feed`] take spreadsheets into the archive. A [`Bulletin`]
+//! posts the published alerts, each at most once. [`advice`] applies the team's rules, records the
+//! recommendations and exports them.
+//!
+//! ```
+//! use pricetrail_pricing::Rates;
+//!
+//! let file = "Date;USD;CHF\n04.01.2027;1,0850;0,9400\n";
+//! let sheet = Rates::sheet("rates.csv", file.as_bytes(), &Default::default())?;
+//! let (rates, _notes) = Rates::read(&sheet, Some("EUR"))?;
+//! assert_eq!(rates.count(), 2);
+//! # anyhow::Ok(())
+//! ```
 
 pub mod advice;
-pub mod market;
+mod bulletin;
+mod cells;
+mod feed;
+mod ledgers;
+mod rates;
+
+pub use crate::bulletin::Bulletin;
+pub use crate::feed::{Feed, Quotes};
+pub use crate::rates::Rates;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use pricetrail_bigquery::Loader;
 use pricetrail_history::Services;
-use pricetrail_marts::transform::{Dbt, Transform};
+use pricetrail_marts::{Dbt, Transform};
 use pricetrail_model::UsageError;
 use pricetrail_pricing::advice::{
     Build, Country, Imported, Rules, Selection, advise, applied_sheet, export, import_applied,

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_http::Webhook;
-use pricetrail_pricing::market::{Agreement, Bulletin, Feed, Rates};
+use pricetrail_marts::{Agreement, published};
+use pricetrail_pricing::{Bulletin, Feed, Rates};
 use serde_json::json;
 
 use super::catalogue::{SheetArgs, show_notes};
@@ -91,7 +92,7 @@ impl FeedCommand {
                     )),
                 }
             }
-            Self::Report => report(app, Agreement::published(&services.work).await?),
+            Self::Report => report(app, published(&services.work).await?),
         }?;
         Ok(Exit::Done)
     }

@@ -12,7 +12,7 @@ use pricetrail_evidence::{
 };
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{Head, Observation, ObservationId, Period, SiteId, UsageError};
-use pricetrail_pricing::advice::RecommendationId;
+use pricetrail_tables::recommendation::RecommendationId;
 use pricetrail_sandbox::Sandbox;
 use url::Url;
 

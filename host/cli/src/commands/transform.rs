@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use pricetrail_history::Services;
-use pricetrail_marts::transform::{Dbt, Publication, Transform, View};
+use pricetrail_marts::{Dbt, Publication, Transform, View};
 use pricetrail_model::UsageError;
 use pricetrail_registry::Workspace;
 

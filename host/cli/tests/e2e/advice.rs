@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use jiff::{Timestamp, ToSpan};
 use pricetrail_history::Services;
-use pricetrail_marts::transform::{Dbt, Engine, Transform};
+use pricetrail_marts::{Dbt, Engine, Transform};
 use pricetrail_pricing::advice::{
     Build, Rules, Selection, advise, export, import_sales, sales_sheet, today,
 };

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use futures::TryStreamExt;
 use pricetrail_history::Scope;
-use pricetrail_marts::views::published_rows;
+use pricetrail_marts::{Sighting, published};
 use pricetrail_testkit::{Project, Reply, Server, skip};
-use serde::Deserialize;
 
 use crate::project;
 
@@ -60,11 +59,6 @@ fn history(project: &Project, site: &str, mut random: Rng) {
 
 #[test]
 fn the_host_picks_the_rows_that_the_marts_pick() {
-    #[derive(Deserialize)]
-    struct Picked {
-        observation_id: String,
-    }
-
     if std::env::var_os("PRICETRAIL_DBT").is_none() {
         return skip("PRICETRAIL_DBT names no dbt");
     }
@@ -78,8 +72,7 @@ fn the_host_picks_the_rows_that_the_marts_pick() {
             let rows = services.sightings(&view).await.unwrap();
             host.extend(rows.iter().map(|row| row.observation_id.to_string()));
         }
-        let marts: Vec<Picked> =
-            published_rows(&services.work, "dash_history", |_| true).await.unwrap().unwrap();
+        let marts: Vec<Sighting> = published(&services.work).await.unwrap();
         (host, marts.into_iter().map(|row| row.observation_id).collect::<BTreeSet<_>>())
     });
     assert_eq!(host.symmetric_difference(&marts).collect::<Vec<_>>(), [""; 0]);

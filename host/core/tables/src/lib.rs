@@ -3,12 +3,13 @@
 //! [`TABLES`] is the source from which Parquet, BigQuery, Terraform and dbt take their columns.
 //! [`rows`] derives a table's rows from a manifest and its [`Contents`], and [`encode`] and
 //! [`decode`] turn rows into a batch and back. The [`LEDGERS`] belong to no site, and a
-//! [`Ledger`] reads and appends to one of them.
+//! [`Ledger`] reads and appends to one of them. A [`recommendation`] is a row that vouches for itself.
 
 pub mod advice_tables;
 mod batch;
 mod ledger;
 pub mod market_tables;
+pub mod recommendation;
 mod rows;
 mod schema;
 pub mod tables;

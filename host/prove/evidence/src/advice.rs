@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use pricetrail_history::Services;
 use pricetrail_model::ObservationId;
-use pricetrail_pricing::advice::{Evidence, Recommendation, RecommendationId};
+use pricetrail_tables::recommendation::{Evidence, StoredRecommendation, RecommendationId};
 use pricetrail_sandbox::Sandbox;
 use pricetrail_tables::into_row;
 use serde::Serialize;
@@ -19,7 +19,7 @@ pub(crate) const CLAIM: &str = "recommendation.json";
 #[derive(Clone, Debug, Serialize)]
 pub struct AdviceProof {
     /// The row, which is what its id says.
-    pub recommendation: Recommendation,
+    pub recommendation: StoredRecommendation,
     /// The proof of each piece of its evidence, in order.
     pub prices: Vec<Proof>,
 }
@@ -34,7 +34,7 @@ pub async fn prove_advice(
     services: &Services,
     id: &RecommendationId,
 ) -> Result<(AdviceProof, Vec<u8>)> {
-    let recommendation = Recommendation::find(services, id).await?;
+    let recommendation = StoredRecommendation::find(services.archive.store(), id).await?;
     let (mut files, mut prices) = (Files::default(), Vec::new());
     for evidence in &recommendation.advice.evidence {
         let (proof, zip) = prove(services, &evidence.observation_id).await?;
@@ -51,7 +51,7 @@ pub async fn prove_advice(
 
 pub(crate) fn verify_advice(files: &Files, sandbox: &Sandbox) -> Result<AdviceProof> {
     let row = into_row(files.claim(CLAIM)?["recommendation"].take());
-    let recommendation = Recommendation::from_row(row).context(CLAIM)?;
+    let recommendation = StoredRecommendation::from_row(row).context(CLAIM)?;
     let (mut known, mut prices) = (vec![CLAIM.to_owned()], Vec::new());
     for evidence in &recommendation.advice.evidence {
         let name = place(&evidence.observation_id);

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Change, ChangeKind, Views};
+use pricetrail_marts::{Change, ChangeKind, Views};
 use serde::Deserialize;
 use strum::VariantArray;
 use utoipa::IntoParams;

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Dimension, IndexDay, Record, Slice, Views};
+use pricetrail_marts::{Dimension, IndexDay, Record, Slice, Views};
 use pricetrail_model::{Cadence, Period};
 use serde::Deserialize;
 use strum::VariantArray;

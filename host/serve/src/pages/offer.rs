@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Offer, Sighting, Views};
+use pricetrail_marts::{Offer, Sighting, Views};
 use pricetrail_model::{Amount, Cadence, Period};
 
 use super::offers;

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Availability, Kind, Offer, OfferSearch, Sort, Status, Views};
+use pricetrail_marts::{Availability, Kind, Offer, OfferSearch, Sort, Status, Views};
 use strum::VariantArray;
 
 use crate::app::Shared;

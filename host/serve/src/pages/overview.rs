@@ -4,7 +4,7 @@ use axum::extract::State;
 use axum::response::Response;
 use jiff::Timestamp;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Attention, Change, ChangeKind, SiteSummary};
+use pricetrail_marts::{Attention, Change, ChangeKind, SiteSummary};
 use strum::VariantArray;
 
 use super::changes::{self, ChangeFilter};

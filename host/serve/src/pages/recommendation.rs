@@ -3,9 +3,10 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{AdvisedSku, Ground, Recommendation};
+use pricetrail_marts::{AdvisedSku, Ground, Recommendation};
 use pricetrail_model::Amount;
-use pricetrail_pricing::advice::{Advice, RecommendationId, today};
+use pricetrail_pricing::advice::today;
+use pricetrail_tables::recommendation::{Advice, RecommendationId};
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -5,7 +5,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use jiff::civil::Date;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Action, AdviceStatus, Recommendation, Verdicts, Views};
+use pricetrail_marts::{Action, AdviceStatus, Recommendation, Verdicts, Views};
 use pricetrail_model::UsageError;
 use pricetrail_pricing::advice::{Selection, export, today};
 use pricetrail_sheet::Format;

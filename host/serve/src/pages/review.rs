@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
-use pricetrail_marts::views::Offer;
+use pricetrail_marts::Offer;
 use pricetrail_matching::{Entry, Queue, Side, Verdict};
 use pricetrail_model::text::{fold, words};
 use pricetrail_sheet::Format;

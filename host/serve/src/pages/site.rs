@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use pricetrail_marts::views::{Coverage, Record, Release, Run};
+use pricetrail_marts::{Coverage, Record, Release, Run};
 use pricetrail_model::Cadence;
 
 use crate::app::Shared;

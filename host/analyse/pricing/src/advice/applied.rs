@@ -10,13 +10,14 @@ use pricetrail_model::{Amount, UsageError};
 use pricetrail_sheet::{Dates, Numbers, ReadOptions, Row, Sheet, Wanted};
 use pricetrail_tables::advice_tables::APPLIED_ADVICE;
 use pricetrail_tables::into_row;
+use pricetrail_tables::recommendation::{Item, RecommendationId, StoredRecommendation};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::advice::days::latest_day;
 use crate::advice::sales::{SKU, Skus};
-use crate::advice::{
-    Imported, Item, Recommendation, RecommendationId, append_changed, latest_day, ledger, number,
-};
+use crate::cells::number;
+use crate::ledgers::{Imported, append_changed, ledger};
 
 const ID: Wanted<'_> = Wanted { name: "recommendation_id", spellings: &["recommendation"] };
 const DAY: Wanted<'_> = Wanted {
@@ -44,8 +45,9 @@ struct Said<'a> {
 /// Stores the rows that have a day or a no. A row without a SKU holds for all of its recommendation's.
 pub async fn import_applied(services: &Services, sheet: &Sheet) -> Result<Imported> {
     let said = read(sheet)?;
-    let keep = |whole: Recommendation| (whole.advice.advised_on, whole.advice.items);
-    let known = Recommendation::find_all(services, said.iter().map(|said| &said.id), keep).await?;
+    let keep = |whole: StoredRecommendation| (whole.advice.advised_on, whole.advice.items);
+    let ids = said.iter().map(|said| &said.id);
+    let known = StoredRecommendation::find_all(services.archive.store(), ids, keep).await?;
     let (mut rows, latest) = (BTreeMap::new(), latest_day(services));
     for said @ Said { row, id, day, .. } in &said {
         let refuse = |why: String| Err(row.mistake(why).into());

@@ -2,14 +2,16 @@
 
 use anyhow::Result;
 use pricetrail_history::Services;
+use pricetrail_marts::{AdvisedPrice, published_advice};
+use pricetrail_tables::recommendation::Advice;
 use pricetrail_model::{Amount, UsageError};
 use pricetrail_sheet::{Cell, Format};
 use pricetrail_tables::advice_tables::ADVICE_RULES;
 use pricetrail_tables::workspace_tables::{CATALOGUE, MATCH_DECISIONS};
 
 use crate::advice::applied::applied_after;
-use crate::advice::views::{self, AdvisedPrice};
-use crate::advice::{Advice, Country, Rules, ends_with, ledger, today};
+use crate::advice::{Country, Rules, today};
+use crate::ledgers::{ends_with, ledger};
 
 /// The last is left empty, for the file to come back with.
 const HEADER: [&str; 14] = [
@@ -63,7 +65,7 @@ pub struct Export {
 /// might then break a guard or rest on another product.
 pub async fn export(services: &Services, selection: Selection, format: Format) -> Result<Export> {
     let wanted = |row: &AdvisedPrice| selection.has(&row.country, &row.action);
-    let mut prices = views::read(&services.work, wanted).await?;
+    let mut prices = published_advice(&services.work, wanted).await?;
     if let Some(any) = prices.first() {
         ensure_current(services, any).await?;
         // Uploaded again, the advised price would overwrite the one that was taken.

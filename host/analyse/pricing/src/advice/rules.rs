@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use pricetrail_model::{Digest, UsageError};
+use pricetrail_model::UsageError;
 use pricetrail_registry::{parse_toml, read_text};
+use pricetrail_tables::recommendation::Advice;
 use pricetrail_tables::{Row, into_row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -139,11 +140,6 @@ fn definition(value: &impl Serialize) -> String {
     Value::Object(keys).to_string()
 }
 
-/// The version of the rule with this definition.
-pub(crate) fn version(definition: &str) -> String {
-    Digest::of(definition).short()
-}
-
 fn points<const LEAST: i64, const MOST: i64>(share: Option<Percent<LEAST, MOST>>) -> Option<i64> {
     share.map(|share| share.basis_points)
 }
@@ -212,7 +208,7 @@ impl Rule {
         let shared = into_row(json!({
             "part": "rule",
             "rule": self.name,
-            "rule_version": version(&definition),
+            "rule_version": Advice::version_of_rule(&definition),
             "rule_number": number,
             "definition": definition,
             "action": self.advise,

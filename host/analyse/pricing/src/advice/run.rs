@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_history::Services;
-use pricetrail_marts::transform::Session;
-use pricetrail_marts::views::rows_in;
+use pricetrail_marts::{Session, rows_in};
+use pricetrail_tables::recommendation::Advice;
 use pricetrail_tables::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::advice::{Advice, Rules, append_changed, ledger};
+use crate::advice::Rules;
+use crate::ledgers::{append_changed, ledger};
 
 /// `prove` reads a whole batch to find one row.
 const BATCH_ROWS: usize = 5_000;

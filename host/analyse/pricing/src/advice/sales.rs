@@ -12,7 +12,10 @@ use pricetrail_tables::into_row;
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::json;
 
-use crate::advice::{Country, Imported, append_changed, latest_day, number};
+use crate::advice::Country;
+use crate::advice::days::latest_day;
+use crate::cells::number;
+use crate::ledgers::{Imported, append_changed};
 
 pub(crate) const SKU: Wanted<'_> = pricetrail_catalogue::PLACE[0];
 const COUNTRY: Wanted<'_> = pricetrail_catalogue::PLACE[1];

@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use pricetrail_history::Services;
-use pricetrail_pricing::advice::views::{self, Confidence, Elasticity, Listed, Stopped, Verdicts};
-use pricetrail_pricing::advice::{Advice, Country, Rules, Selection};
-use serde_json::json;
+use pricetrail_marts::{AdviceStatus, Confidence, Elasticity, Recommendation, Stopped, Verdicts, published_advice};
+use pricetrail_pricing::advice::{Country, Rules, Selection, today};
+use pricetrail_tables::recommendation::Advice;
+use serde_json::{Value, json};
 
 use crate::output::{self, count, or_blank};
 use crate::{App, logging};
 
 const TOO_FEW: &str = "too few outcomes";
+/// The keys that `advise list --json` prints, in order.
+const LISTED: &str = "recommendation_id advice_status country action advised_on valid_until \
+    product_key name colour currency price new_price limited_by lowest_price_30d market_price \
+    rule rule_version confidence outcome_status sales_ratio";
 
 /// What a guard's name means, and what would let advice through.
 fn reason(guard: &str) -> &str {
@@ -35,7 +40,7 @@ pub(super) async fn verdicts(
     rules: &Rules,
     added: usize,
 ) -> Result<()> {
-    let verdicts: Vec<Verdicts> = views::read(&services.work, |_| true).await?;
+    let verdicts: Vec<Verdicts> = published_advice(&services.work, |_| true).await?;
     if app.json {
         return output::json([json!({ "added": added, "verdicts": verdicts })]);
     }
@@ -64,29 +69,27 @@ pub(super) async fn list(
     which: Selection,
     all: bool,
 ) -> Result<()> {
-    let today = pricetrail_pricing::advice::today(services);
-    let status = |row: &Listed| match row.advice_status.as_str() {
-        "open" if row.valid_until < today => "expired".to_owned(),
-        status => status.to_owned(),
+    let today = today(services);
+    let wanted = |row: &Recommendation| {
+        which.has(&row.country, row.action.as_ref())
+            && (all || row.status_on(today) == AdviceStatus::Open)
     };
-    let wanted =
-        |row: &Listed| which.has(&row.country, &row.action) && (all || status(row) == "open");
-    let rows = views::read(&services.work, wanted).await?;
-    let rows = rows.into_iter().map(|row| Listed { advice_status: status(&row), ..row });
+    let mut rows = published_advice(&services.work, wanted).await?;
+    rows.iter_mut().for_each(|row| row.age(today));
     if app.json {
-        return output::json(rows);
+        return output::json(rows.iter().map(listed));
     }
-    let cells = |row: Listed| {
+    let cells = |row: Recommendation| {
         [
             row.country,
             format!("{} {}", row.name, or_blank(row.colour)),
             row.price.to_string(),
-            row.new_price.map_or(row.action, |price| price.to_string()),
+            row.new_price.map_or(row.action.as_ref().into(), |price| price.to_string()),
             or_blank(row.market_price),
             row.lowest_price_30d.map_or(Advice::HISTORY_TOO_SHORT.into(), |low| low.to_string()),
             row.rule,
             or_blank(row.limited_by),
-            row.outcome_status.map_or(row.advice_status, |outcome| format!("applied, {outcome}")),
+            row.outcome_status.map_or(row.advice_status.as_ref().into(), |outcome| format!("applied, {outcome}")),
             row.recommendation_id,
         ]
     };
@@ -103,8 +106,14 @@ pub(super) async fn list(
             "STATUS",
             "ID",
         ],
-        rows.map(cells),
+        rows.into_iter().map(cells),
     )
+}
+
+fn listed(row: &Recommendation) -> Value {
+    let mut whole = json!(row);
+    whole["product_key"] = json!(row.product_key);
+    LISTED.split_whitespace().map(|key| (key, whole[key].take())).collect()
 }
 
 pub(super) async fn stopped(
@@ -113,7 +122,7 @@ pub(super) async fn stopped(
     country: Option<Country>,
 ) -> Result<()> {
     let wanted = |row: &Stopped| country.is_none_or(|country| country.code() == row.country);
-    let rows = views::read(&services.work, wanted).await?;
+    let rows = published_advice(&services.work, wanted).await?;
     if app.json {
         return output::json(rows);
     }
@@ -131,8 +140,8 @@ pub(super) async fn stopped(
 }
 
 pub(super) async fn outcomes(app: &App, services: &Services) -> Result<()> {
-    let rules: Vec<Confidence> = views::read(&services.work, |_| true).await?;
-    let categories: Vec<Elasticity> = views::read(&services.work, |_| true).await?;
+    let rules: Vec<Confidence> = published_advice(&services.work, |_| true).await?;
+    let categories: Vec<Elasticity> = published_advice(&services.work, |_| true).await?;
     if app.json {
         return output::json([json!({ "rules": rules, "categories": categories })]);
     }

@@ -15,7 +15,7 @@ use pricetrail_tables::{Ledger, into_row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::market::cells::{currency, positive, source};
+use crate::cells::{currency, positive, source};
 
 /// How long a rate with no last day holds: a monthly table leaves no gap, and a forgotten one ends.
 const DAYS: i32 = 35;

@@ -9,15 +9,15 @@ use pricetrail_model::{Digest, FieldHasher};
 
 pub(crate) const SCRIPT: &str = "scripts/transform.py";
 pub(crate) const REQUIREMENTS: (&str, &str) =
-    ("requirements.txt", include_str!("../../../../../dbt/requirements.txt"));
+    ("requirements.txt", include_str!("../../../../dbt/requirements.txt"));
 pub(crate) const BIGQUERY_REQUIREMENTS: (&str, &str) =
-    ("requirements-bigquery.txt", include_str!("../../../../../dbt/requirements-bigquery.txt"));
+    ("requirements-bigquery.txt", include_str!("../../../../dbt/requirements-bigquery.txt"));
 
 // Named one by one, since dbt leaves its own folders beside them in a checkout.
 const FILES: [(&str, &str); 3] = [
-    ("dbt_project.yml", include_str!("../../../../../dbt/dbt_project.yml")),
-    ("profiles.yml", include_str!("../../../../../dbt/profiles.yml")),
-    (SCRIPT, include_str!("../../../../../dbt/scripts/transform.py")),
+    ("dbt_project.yml", include_str!("../../../../dbt/dbt_project.yml")),
+    ("profiles.yml", include_str!("../../../../dbt/profiles.yml")),
+    (SCRIPT, include_str!("../../../../dbt/scripts/transform.py")),
 ];
 static FOLDERS: [(&str, Dir<'_>); 3] = [
     ("macros", include_dir!("$CARGO_MANIFEST_DIR/../../../dbt/macros")),

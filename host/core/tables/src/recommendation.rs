@@ -7,14 +7,13 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::civil::Date;
-use pricetrail_history::Services;
 use pricetrail_model::{Amount, CaptureId, Digest, ObservationId, UsageError};
-use pricetrail_tables::advice_tables::RECOMMENDATIONS;
-use pricetrail_tables::{Row, into_row};
+use pricetrail_store::ArchiveStore;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::advice::rules;
+use crate::advice_tables::RECOMMENDATIONS;
+use crate::{Ledger, Row, into_row};
 
 const ID: &str = "recommendation_id";
 const DIGITS: usize = 24;
@@ -63,7 +62,8 @@ impl fmt::Display for RecommendationId {
     }
 }
 
-/// What a recommendation says. The table `recommendations` describes each field.
+/// What a recommendation says: just the fields that its id is a digest of. The table
+/// `recommendations` describes each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Advice {
@@ -140,8 +140,13 @@ impl Advice {
     /// What is said in place of a 30-day low that is not known.
     pub const HISTORY_TOO_SHORT: &str = "history too short";
 
+    /// The version of the rule with this definition.
+    pub fn version_of_rule(definition: &str) -> String {
+        Digest::of(definition).short()
+    }
+
     /// The row that it is in the batch `sequence`.
-    pub(crate) fn row(&self, sequence: u64) -> Row {
+    pub fn row(&self, sequence: u64) -> Row {
         let mut row = into_row(json!(self));
         row.insert(ID.into(), RecommendationId::of(sequence, &row).to_string().into());
         row
@@ -163,7 +168,7 @@ impl Advice {
 
 /// A stored recommendation, which is what its id says.
 #[derive(Clone, Debug)]
-pub struct Recommendation {
+pub struct StoredRecommendation {
     /// Its id.
     pub id: RecommendationId,
     /// What it says.
@@ -172,13 +177,13 @@ pub struct Recommendation {
     row: Row,
 }
 
-impl Serialize for Recommendation {
+impl Serialize for StoredRecommendation {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.row.serialize(serializer)
     }
 }
 
-impl Recommendation {
+impl StoredRecommendation {
     /// Reads a row, and fails if it was altered.
     pub fn from_row(mut row: Row) -> Result<Self> {
         let id = row.shift_remove(ID).unwrap_or_default();
@@ -187,15 +192,15 @@ impl Recommendation {
         row.shift_insert(0, ID.into(), id.to_string().into());
         let advice = Advice::deserialize(&row).with_context(|| format!("cannot read {id}"))?;
         ensure!(
-            rules::version(&advice.rule_definition) == advice.rule_version,
+            Advice::version_of_rule(&advice.rule_definition) == advice.rule_version,
             "the rule of {id} is not the version that it names"
         );
         Ok(Self { id, advice, row })
     }
 
     /// The recommendation with this id. That there is none is a [`UsageError`].
-    pub async fn find(services: &Services, id: &RecommendationId) -> Result<Self> {
-        let mut found = Self::find_all(services, [id], |whole| whole).await?;
+    pub async fn find(store: &ArchiveStore, id: &RecommendationId) -> Result<Self> {
+        let mut found = Self::find_all(store, [id], |whole| whole).await?;
         Ok(found.remove(id).ok_or_else(|| {
             UsageError::new(format!(
                 "there is no recommendation {id}: `pricetrail advise list` shows those that are open"
@@ -204,12 +209,12 @@ impl Recommendation {
     }
 
     /// What `keep` takes of each of `ids` that exists. Each batch is read once.
-    pub(crate) async fn find_all<'a, T>(
-        services: &Services,
+    pub async fn find_all<'a, T>(
+        store: &ArchiveStore,
         ids: impl IntoIterator<Item = &'a RecommendationId>,
         keep: impl Fn(Self) -> T,
     ) -> Result<BTreeMap<RecommendationId, T>> {
-        let ledger = crate::advice::ledger(services, &RECOMMENDATIONS);
+        let ledger = Ledger::new(store, &RECOMMENDATIONS);
         let mut batches = BTreeMap::<u64, BTreeSet<String>>::new();
         for id in ids {
             batches.entry(id.sequence).or_default().insert(id.to_string());

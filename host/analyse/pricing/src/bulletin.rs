@@ -1,5 +1,7 @@
 //! Which alerts to post, and the record that keeps them from being posted twice.
 
+mod message;
+
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
@@ -7,6 +9,7 @@ use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use pricetrail_history::Services;
 use pricetrail_http::Webhook;
+use pricetrail_marts::{Alert, published};
 use pricetrail_model::{Cadence, Period};
 use pricetrail_registry::{AlertKind, AlertSettings};
 use pricetrail_tables::market_tables::PRICE_ALERTS;
@@ -14,7 +17,7 @@ use pricetrail_tables::{Ledger, into_row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::market::{Alert, message, views};
+use crate::ledgers::ledger;
 
 /// A correction can move an alert to a later period than the one that it was posted for.
 const MARGIN_DAYS: i32 = 21;
@@ -53,8 +56,8 @@ impl Bulletin {
         for site in &settings.sites {
             services.workspace.site(site).context("[alerts] in pricetrail.toml")?;
         }
-        let published: Vec<Alert> = views::read(&services.work, "dash_alerts").await?;
-        let ledger = Ledger::new(services.archive.store(), &PRICE_ALERTS);
+        let published: Vec<Alert> = published(&services.work).await?;
+        let ledger = ledger(services, &PRICE_ALERTS);
         let head = ledger.head(0).await?;
         let earliest = published.iter().map(|alert| alert.period_start).min().unwrap_or(Date::MAX);
         let done =

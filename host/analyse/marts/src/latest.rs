@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::transform::Publication;
 use pricetrail_store::Store;
 use tokio::sync::watch;
 
-use crate::views::Views;
+use crate::{Publication, Views};
 
 const FOLDER_PAUSE: Duration = Duration::from_millis(250);
 /// Each look at a bucket is billed, and a publication that cannot be opened is fetched again.

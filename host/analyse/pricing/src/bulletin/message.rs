@@ -1,8 +1,7 @@
 //! The text of a bulletin.
 
+use pricetrail_marts::Alert;
 use pricetrail_registry::AlertKind;
-
-use crate::market::Alert;
 
 /// Of each kind. Three times as many lines stay under what Slack and Mattermost take.
 const LINES: usize = 15;

@@ -9,8 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use pricetrail_model::{Digest, UsageError};
 use tokio::process::Command;
 
-use crate::transform::Progress;
-use crate::transform::project::{BIGQUERY_REQUIREMENTS, REQUIREMENTS};
+use crate::project::{BIGQUERY_REQUIREMENTS, REQUIREMENTS};
 
 /// Names a `dbt` program to use before any other.
 const VARIABLE: &str = "PRICETRAIL_DBT";
@@ -22,6 +21,9 @@ assert [1, 11] <= [int(n) for n in version('dbt-core').split('.')[:2]] < [2]
 /// Written last, so that an interrupted installation is not taken for a whole one.
 const INSTALLED: &str = "installed";
 const PYTHON: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+
+/// Is told of each step as it begins, in a few words.
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// What runs the SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::views::SiteSummary;
-use crate::views::records::choices;
-use crate::views::table::Table;
+use crate::choices::choices;
+use crate::table::Table;
+use crate::{Availability, SiteSummary, Status};
 
 /// The largest number of words in a search.
 const MAX_WORDS: usize = 16;
@@ -27,10 +27,6 @@ const MAX_WORDS: usize = 16;
 const MAX_FIELD: usize = 400;
 
 choices! {
-    /// What became of an offer. `unseen` is absent from the latest period, but not shown to be gone.
-    Status { OnOffer, Unseen, Vanished, Departed, Moved }
-    /// Whether an offer can be bought.
-    Availability { InStock, Limited, OutOfStock, Preorder, OnRequest, Cancelled, Unknown }
     /// Whether an offer has a departure date.
     Kind { Departure, Product }
     /// An order of offers. Prices are ordered within each currency, and `site` has current offers first.

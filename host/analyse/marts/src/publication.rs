@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use pricetrail_store::{Store, WorkStore};
 use serde::{Deserialize, Serialize};
 
-use crate::transform::Engine;
+use crate::Engine;
 
 const MARTS: &str = "marts/";
 

@@ -1,5 +1,7 @@
 //! Vendors' price feeds.
 
+mod mapping;
+
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -16,8 +18,8 @@ use pricetrail_tables::{Ledger, into_row};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::market::cells::{currency, positive, source};
-use crate::market::mapping::{EXAMPLE, Mapping};
+use crate::cells::{currency, positive, source};
+use crate::feed::mapping::{EXAMPLE, Mapping};
 
 /// One vendor, as `feeds/<vendor>.toml` describes its files.
 #[derive(Debug)]

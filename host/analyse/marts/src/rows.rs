@@ -2,22 +2,33 @@
 
 use std::path::PathBuf;
 
-use crate::transform::Publication;
 use anyhow::Result;
+use pricetrail_model::UsageError;
 use pricetrail_store::Store;
 use serde::de::DeserializeOwned;
 
-use crate::views::table::Table;
-use crate::views::views::{copies_of, on_disk};
+use crate::table::Table;
+use crate::views::{copies_of, on_disk};
+use crate::{Publication, Record};
 
-/// The rows of a view that `wanted` accepts, or `None` if it was never published.
-pub async fn published_rows<T: DeserializeOwned>(
+/// All the rows of a view, as they were last published.
+pub async fn published<T: Record>(work: &Store) -> Result<Vec<T>> {
+    let none = || UsageError::new("no marts are published yet: run `pricetrail transform`");
+    Ok(read(work, |_| true).await?.ok_or_else(none)?)
+}
+
+/// The rows that `wanted` accepts, of a view that `advise` fills.
+pub async fn published_advice<T: Record>(work: &Store, wanted: impl FnMut(&T) -> bool) -> Result<Vec<T>> {
+    let none = || UsageError::new("no advice is published yet: run `pricetrail advise`");
+    Ok(read(work, wanted).await?.ok_or_else(none)?)
+}
+
+async fn read<T: Record>(
     work: &Store,
-    view: &str,
     mut wanted: impl FnMut(&T) -> bool,
 ) -> Result<Option<Vec<T>>> {
     let Some(publication) = Publication::current(work).await? else { return Ok(None) };
-    let Some(view) = publication.views.get(view) else { return Ok(None) };
+    let Some(view) = publication.views.get(T::VIEW) else { return Ok(None) };
     let (copies, mut paths) = (copies_of(work)?, Vec::new());
     for file in &view.files {
         paths.push(on_disk(work, publication.key(file), copies.as_ref()).await?);

@@ -1,60 +1,18 @@
-//! The price index, and advice.
+//! Recommendations, and what came of them.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use pricetrail_model::Amount;
 use serde::{Deserialize, Serialize};
-use utoipa::openapi::{RefOr, Schema};
-use utoipa::{PartialSchema, ToSchema};
+use utoipa::ToSchema;
 
-use super::choices;
+use crate::choices::choices;
 
 choices! {
-    /// How the index is sliced. `country` is the whole of one.
-    Dimension { Country, Category, Brand, Competitor }
     /// Where a recommendation stands.
     AdviceStatus { Open, Applied, Expired, Replaced, Withdrawn }
     /// What is advised.
     Action { Markdown, Hold }
-}
-
-/// Our prices against the matched offers on sale, in one slice of one country on one day.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct IndexDay {
-    pub country: String,
-    pub dimension: Dimension,
-    /// The country, category, brand or site.
-    pub member: String,
-    pub price_date: Date,
-    /// Our prices as a percentage of theirs. It moves only when a price or a rate does.
-    pub price_index: Option<f64>,
-    /// The same for just the pairs of this day, so it also moves when they change.
-    pub price_level: Option<f64>,
-    /// Our prices, with `base_date` as 100.
-    pub own_index: Option<f64>,
-    /// The competitors', likewise.
-    pub market_index: Option<f64>,
-    pub base_date: Option<Date>,
-    /// The share of the pairs that could be compared.
-    pub pair_coverage: Option<f64>,
-    /// Each is one of our products and one competitor.
-    pub pair_count: u64,
-    pub compared_count: u64,
-    pub competitor_count: u64,
-    pub in_stock_share: Option<f64>,
-}
-
-/// A slice on the last day that has an index.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Slice(pub IndexDay);
-
-impl ToSchema for Slice {}
-
-impl PartialSchema for Slice {
-    fn schema() -> RefOr<Schema> {
-        IndexDay::schema()
-    }
 }
 
 /// Advice on one style and colour in one country.
@@ -67,6 +25,8 @@ pub struct Recommendation {
     pub advised_on: Date,
     /// The last day on which all that it rests on is fresh.
     pub valid_until: Date,
+    #[serde(skip_serializing)]
+    pub product_key: String,
     pub name: String,
     pub brand: Option<String>,
     pub category: Option<String>,
@@ -109,9 +69,14 @@ impl AdviceStatus {
 }
 
 impl Recommendation {
+    /// Where it stands on a day.
+    pub fn status_on(&self, today: Date) -> AdviceStatus {
+        self.advice_status.on(today, self.valid_until)
+    }
+
     /// Brings its status up to `today`.
     pub fn age(&mut self, today: Date) {
-        self.advice_status = self.advice_status.on(today, self.valid_until);
+        self.advice_status = self.status_on(today);
     }
 }
 
@@ -159,4 +124,69 @@ pub struct Verdicts {
     pub rule: Option<String>,
     pub stopped_by: Option<String>,
     pub product_count: u64,
+}
+
+/// A product on which a guard stopped advice.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Stopped {
+    pub country: String,
+    pub stopped_by: String,
+    pub product_key: String,
+    pub name: String,
+    pub colour: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub price: Option<Amount>,
+    #[schema(value_type = Option<String>)]
+    pub market_price: Option<Amount>,
+    pub rule: Option<String>,
+}
+
+/// How often one version of a rule was right.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Confidence {
+    pub rule: String,
+    pub rule_version: String,
+    pub is_in_force: bool,
+    pub applied_count: u64,
+    pub outcome_count: u64,
+    pub estimate_status: String,
+    pub confidence: Option<f64>,
+    pub confidence_low: Option<f64>,
+    pub confidence_high: Option<f64>,
+}
+
+/// How one category's sales answer to its prices.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Elasticity {
+    pub category: Option<String>,
+    pub outcome_count: u64,
+    pub estimate_status: String,
+    pub elasticity: Option<f64>,
+    pub elasticity_low: Option<f64>,
+    pub elasticity_high: Option<f64>,
+}
+
+/// An [`AdvisedSku`] with all that an export needs, and the batches that the advice has seen.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct AdvisedPrice {
+    pub country: String,
+    pub action: String,
+    pub recommendation_id: String,
+    pub name: String,
+    pub colour: Option<String>,
+    pub currency: String,
+    pub rule: String,
+    pub valid_until: Date,
+    pub product_id: String,
+    pub size: Option<String>,
+    #[schema(value_type = String)]
+    pub price: Amount,
+    #[schema(value_type = Option<String>)]
+    pub new_price: Option<Amount>,
+    #[schema(value_type = Option<String>)]
+    pub lowest_price_30d: Option<Amount>,
+    pub catalogue_sequence: u64,
+    pub rules_sequence: u64,
+    pub matches_sequence: Option<u64>,
+    pub applied_sequence: Option<u64>,
 }

@@ -1,0 +1,106 @@
+//! The price index, alerts and vendors' feeds.
+
+use jiff::civil::Date;
+use pricetrail_model::{Amount, SiteId};
+use pricetrail_registry::AlertKind;
+use serde::{Deserialize, Serialize};
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
+
+use crate::choices::choices;
+
+choices! {
+    /// How the index is sliced. `country` is the whole of one.
+    Dimension { Country, Category, Brand, Competitor }
+}
+
+/// Our prices against the matched offers on sale, in one slice of one country on one day.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct IndexDay {
+    pub country: String,
+    pub dimension: Dimension,
+    /// The country, category, brand or site.
+    pub member: String,
+    pub price_date: Date,
+    /// Our prices as a percentage of theirs. It moves only when a price or a rate does.
+    pub price_index: Option<f64>,
+    /// The same for just the pairs of this day, so it also moves when they change.
+    pub price_level: Option<f64>,
+    /// Our prices, with `base_date` as 100.
+    pub own_index: Option<f64>,
+    /// The competitors', likewise.
+    pub market_index: Option<f64>,
+    pub base_date: Option<Date>,
+    /// The share of the pairs that could be compared.
+    pub pair_coverage: Option<f64>,
+    /// Each is one of our products and one competitor.
+    pub pair_count: u64,
+    pub compared_count: u64,
+    pub competitor_count: u64,
+    pub in_stock_share: Option<f64>,
+}
+
+/// A slice on the last day that has an index.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Slice(pub IndexDay);
+
+impl ToSchema for Slice {}
+
+impl PartialSchema for Slice {
+    fn schema() -> RefOr<Schema> {
+        IndexDay::schema()
+    }
+}
+
+/// One thing that a competitor did to one style and colour, or one departure.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Alert {
+    pub alert_id: String,
+    pub origin_id: String,
+    #[serde(rename = "alert_kind")]
+    #[schema(value_type = String)]
+    pub kind: AlertKind,
+    #[schema(value_type = String)]
+    pub site: SiteId,
+    pub site_name: String,
+    pub period_start: Date,
+    pub is_latest_period: bool,
+    pub is_matched: bool,
+    pub name: Option<String>,
+    pub colour: Option<String>,
+    pub departure_date: Option<Date>,
+    #[schema(value_type = Option<String>)]
+    pub price: Option<Amount>,
+    #[schema(value_type = Option<String>)]
+    pub previous_price: Option<Amount>,
+    pub currency: Option<String>,
+    pub change_ratio: Option<f64>,
+    pub observation_id: String,
+}
+
+impl Alert {
+    /// By how many percent the price fell.
+    pub fn drop_percent(&self) -> f64 {
+        // The ratio has six places, and 0.29 times 100 must not come out under 29.
+        (self.change_ratio.unwrap_or(0.0) * -1e6).round() / 1e4
+    }
+}
+
+/// How one vendor's prices of one competitor compare with those observed, in one week.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Agreement {
+    pub vendor: String,
+    pub country: String,
+    pub competitor: String,
+    pub week_start: Date,
+    pub quoted_count: u64,
+    pub observed_count: u64,
+    pub shared_count: u64,
+    pub unknown_count: u64,
+    pub vendor_coverage: Option<f64>,
+    pub own_coverage: Option<f64>,
+    pub price_agreement: Option<f64>,
+    pub stock_agreement: Option<f64>,
+}
+
