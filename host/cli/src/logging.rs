@@ -1,22 +1,17 @@
-//! Stderr: the log, errors and the progress bar.
+//! Stderr: the log, notes and errors.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{LazyLock, OnceLock};
-use std::time::Duration;
+use std::sync::OnceLock;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use pricetrail_history::Progress;
-use tokio_util::task::AbortOnDropHandle;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::{Format, Json, Writer};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::App;
+use crate::bars::without_bars;
 use crate::output::printable;
 
-static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -27,11 +22,11 @@ pub(crate) enum LogFormat {
 }
 
 /// A `narrated` command tells its own story, and needs no log beside it.
-pub(crate) fn start(app: &App, narrated: bool) {
-    FORMAT.get_or_init(|| app.log);
+pub(crate) fn start(format: LogFormat, verbose: u8, narrated: bool) {
+    FORMAT.get_or_init(|| format);
     // A person at a terminal has the progress bar and the summary. Anything else keeps a log.
-    let watched = app.log == LogFormat::Text && (narrated || std::io::stderr().is_terminal());
-    let usual = match app.verbose {
+    let watched = format == LogFormat::Text && (narrated || std::io::stderr().is_terminal());
+    let usual = match verbose {
         0 if watched => "error,pricetrail=warn,pricetrail::notice=off",
         0 | 1 => "error,pricetrail=info",
         _ => "error,pricetrail=debug",
@@ -42,7 +37,7 @@ pub(crate) fn start(app: &App, narrated: bool) {
         .with_env_filter(filter)
         .with_writer(|| AboveBars)
         .with_target(false);
-    match app.log {
+    match format {
         LogFormat::Text if watched => {
             log.with_ansi(console::colors_enabled_stderr()).without_time().init()
         }
@@ -76,46 +71,6 @@ pub(crate) fn note(message: &str) {
         tracing::info!("{message}");
     } else {
         drop(AboveBars.write_all(format!("{message}\n").as_bytes()));
-    }
-}
-
-/// Runs `work` with the progress bar out of the way.
-pub(crate) fn without_bars<T>(work: impl FnOnce() -> T) -> T {
-    BARS.suspend(work)
-}
-
-/// A progress bar, on a terminal, until it is dropped.
-pub(crate) struct Bar {
-    bar: ProgressBar,
-    _updates: AbortOnDropHandle<()>,
-}
-
-impl Bar {
-    pub(crate) fn show(label: &'static str, progress: &Progress) -> Self {
-        let style = ProgressStyle::with_template(
-            "{spinner} {msg} {bar:30.cyan/dim} {human_pos}/{human_len} pages, {eta} left",
-        );
-        let bar = BARS.add(
-            ProgressBar::new(0)
-                .with_message(label)
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
-        );
-        let (shown, progress) = (bar.clone(), progress.clone());
-        let updates = tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                let (done, total) = progress.get();
-                shown.set_length(total);
-                shown.set_position(done);
-            }
-        });
-        Self { bar, _updates: AbortOnDropHandle::new(updates) }
-    }
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod app;
 mod args;
+mod bars;
 mod commands;
 mod exit;
 mod logging;
@@ -43,8 +44,8 @@ struct Cli {
 
 fn main() -> ExitCode {
     let Cli { command, app } = Cli::parse();
-    logging::start(&app, matches!(command, Command::Demo(_)));
-    pricetrail_http::install_tls();
+    logging::start(app.log, app.verbose, matches!(command, Command::Demo(_)));
+    pricetrail_store::install_tls();
     // Each site under way holds a connection and its leases open.
     if let Err(error) = rlimit::increase_nofile_limit(1 << 16) {
         tracing::debug!(%error, "cannot raise the limit of open files");

@@ -9,7 +9,7 @@ use comfy_table::presets::NOTHING;
 use pricetrail_model::{Availability, Observation, Offer};
 use serde::Serialize;
 
-use crate::logging::without_bars;
+use crate::bars::without_bars;
 
 /// Stdout would take no more.
 #[derive(Debug, thiserror::Error)]

@@ -2,26 +2,17 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE, WWW_AUTHENTICATE};
+use axum::extract::Request;
+use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::post;
-use axum::{Form, Router};
-use maud::html;
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use pricetrail_model::{Digest, UsageError};
-use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
-use crate::app::{App, Shared};
-use crate::frame::Page;
 use crate::problem::Problem;
 
 const MIN_TOKEN: usize = 16;
 const SESSION: &str = "pricetrail_session";
-const SIGN_IN: &str = "/sign-in";
 
 /// Where a dashboard listens, and whom it answers.
 #[derive(Clone)]
@@ -35,10 +26,6 @@ pub struct Access {
     /// The header in which an identity-aware proxy names the user. Nothing else may reach the port.
     pub proxy_header: Option<String>,
 }
-
-/// Marks the response to someone who was not let in, and so learns nothing of the workspace.
-#[derive(Clone)]
-pub(crate) struct Stranger;
 
 impl Access {
     /// Only from this machine.
@@ -92,7 +79,7 @@ impl Access {
         })
     }
 
-    fn has_token(&self, headers: &HeaderMap) -> bool {
+    pub(crate) fn has_token(&self, headers: &HeaderMap) -> bool {
         let Some(token) = &self.token else { return true };
         let bearer = text(headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
         let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
@@ -103,7 +90,7 @@ impl Access {
                 .any(|cookie| same(cookie.trim(), &session(token)))
     }
 
-    fn admit(&self, request: &Request) -> Result<(), Problem> {
+    pub(crate) fn admit(&self, request: &Request) -> Result<(), Problem> {
         let headers = request.headers();
         let host = text(headers, HOST).unwrap_or_default();
         if !self.knows(host) {
@@ -134,80 +121,18 @@ impl Access {
     }
 }
 
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+pub(crate) fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
 /// Compares digests, so that the time taken tells nothing of the length either.
-fn same(given: &str, secret: &str) -> bool {
+pub(crate) fn same(given: &str, secret: &str) -> bool {
     Digest::of(given).prefix::<32>().ct_eq(&Digest::of(secret).prefix::<32>()).into()
 }
 
 /// The cookie of a signed-in browser. It is the same on every instance, and ends with the token.
-fn session(token: &str) -> String {
+pub(crate) fn session(token: &str) -> String {
     format!("{SESSION}={}", Digest::of(format!("{SESSION} {token}")))
-}
-
-pub(crate) async fn guard(State(app): Shared, request: Request, next: Next) -> Response {
-    let (access, path) = (&app.access, request.uri().path());
-    let refusal = match access.admit(&request) {
-        Err(problem) => problem.into_response(),
-        Ok(()) if access.has_token(request.headers()) => return next.run(request).await,
-        Ok(()) if path == SIGN_IN || path.starts_with("/assets/") => next.run(request).await,
-        Ok(()) if path.starts_with("/api/") => {
-            let advice = "Send the token as `Authorization: Bearer TOKEN`.";
-            ([(WWW_AUTHENTICATE, "Bearer")], Problem::new(StatusCode::UNAUTHORIZED, advice))
-                .into_response()
-        }
-        Ok(()) => form(request.uri().path_and_query().map_or("/", |target| target.as_str()), false),
-    };
-    (axum::Extension(Stranger), refusal).into_response()
-}
-
-pub(crate) fn routes() -> Router<std::sync::Arc<App>> {
-    Router::new().route(SIGN_IN, post(sign_in).get(async || Redirect::to("/")))
-}
-
-#[derive(Deserialize)]
-struct SignIn {
-    token: String,
-    #[serde(default)]
-    next: String,
-}
-
-async fn sign_in(State(app): Shared, headers: HeaderMap, Form(given): Form<SignIn>) -> Response {
-    // `//host` and `/\host` would lead a browser elsewhere.
-    let is_own = given.next.starts_with('/') && !given.next[1..].starts_with(['/', '\\']);
-    let next = if is_own && given.next.is_ascii() && given.next.parse::<Uri>().is_ok() {
-        &given.next
-    } else {
-        "/"
-    };
-    match app.access.token.as_ref().filter(|token| same(given.token.trim(), token)) {
-        None => form(next, true),
-        Some(token) => {
-            let is_secure =
-                text(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:"));
-            let secure = if is_secure { "; Secure" } else { "" };
-            let cookie = format!("{}; Path=/; HttpOnly; SameSite=Lax{secure}", session(token));
-            ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
-        }
-    }
-}
-
-fn form(next: &str, has_failed: bool) -> Response {
-    let body = html! {
-        form.card.sign-in method="post" action=(SIGN_IN) {
-            h1 { "Sign in" }
-            p.muted { "Enter the token that this dashboard was started with." }
-            @if has_failed { p.notice.bad role="alert" { "That is not the token." } }
-            input type="hidden" name="next" value=(next);
-            label { "Token" input type="password" name="token" autocomplete="current-password" required autofocus; }
-            button.primary { "Sign in" }
-        }
-    };
-    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], Page::new("Sign in", body))
-        .into_response()
 }
 
 #[cfg(test)]

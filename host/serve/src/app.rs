@@ -11,8 +11,8 @@ use pricetrail_registry::Workspace;
 use tokio::sync::Mutex;
 
 use crate::Access;
+use crate::desk::Desk;
 use crate::evidence::Evidences;
-use crate::pages::review::Desk;
 use crate::params::{Paged, Paging};
 use crate::problem::{Problem, Result};
 

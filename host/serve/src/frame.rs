@@ -11,7 +11,6 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use maud::{DOCTYPE, Markup, html};
 
-use crate::access::Stranger;
 use crate::app::{App, Shared};
 use crate::problem::Problem;
 use crate::{assets, ui};
@@ -39,6 +38,10 @@ const SECTIONS: [(&str, &[&str]); 6] = [
     ("Sites", &["sites", "runs"]),
     ("Match review", &["review"]),
 ];
+
+/// Marks the response to someone who was not let in, and so learns nothing of the workspace.
+#[derive(Clone)]
+pub(crate) struct Stranger;
 
 /// What a handler makes of a page.
 #[derive(Clone)]

@@ -10,12 +10,14 @@ mod app;
 mod assets;
 mod chart;
 mod csv;
+mod desk;
 mod evidence;
 mod frame;
 mod inert;
 mod pages;
 mod params;
 mod problem;
+mod sign_in;
 mod site;
 mod ui;
 
@@ -67,12 +69,12 @@ impl Dashboard {
             .merge(pages::routes(&app))
             .merge(api::routes())
             .merge(assets::routes())
-            .merge(access::routes())
+            .merge(sign_in::routes())
             .fallback(api::astray)
             .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
             .layer(CatchPanicLayer::new())
             .layer(TimeoutLayer::with_status_code(StatusCode::GATEWAY_TIMEOUT, PATIENCE))
-            .layer(from_fn_with_state(app.clone(), access::guard))
+            .layer(from_fn_with_state(app.clone(), sign_in::require))
             .layer(from_fn_with_state(app.clone(), frame::finish))
             .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
             .with_state(app);

@@ -19,7 +19,7 @@ use gcp_bigquery_client::model::table::Table;
 use gcp_bigquery_client::model::table_row::TableRow;
 use google_cloud_auth::credentials::{self, AccessTokenCredentials};
 use pricetrail_registry::BigQuerySettings;
-use pricetrail_store::remote::{Fault, GOOGLE_SIGN_IN, install_tls, retry};
+use pricetrail_store::{Fault, GOOGLE_SIGN_IN, install_tls, retry};
 use serde_json::{Value, json};
 
 const NOT_FOUND: u16 = 404;

@@ -11,4 +11,3 @@ macro_rules! choices {
     )+};
 }
 pub(crate) use choices;
-

@@ -18,7 +18,10 @@ pub async fn published<T: Record>(work: &Store) -> Result<Vec<T>> {
 }
 
 /// The rows that `wanted` accepts, of a view that `advise` fills.
-pub async fn published_advice<T: Record>(work: &Store, wanted: impl FnMut(&T) -> bool) -> Result<Vec<T>> {
+pub async fn published_advice<T: Record>(
+    work: &Store,
+    wanted: impl FnMut(&T) -> bool,
+) -> Result<Vec<T>> {
     let none = || UsageError::new("no advice is published yet: run `pricetrail advise`");
     Ok(read(work, wanted).await?.ok_or_else(none)?)
 }

@@ -13,12 +13,29 @@ use tempfile::TempDir;
 use crate::search::OfferIndex;
 use crate::table::Table;
 use crate::{
-AdviceStatus, AdvisedSku, Attention, Change, Coverage, Ground, IndexDay, Offer, OfferKey, OfferSearch, Publication, Recommendation, Record, Release, Run, Sighting, SiteSummary, Slice, Verdicts, columns,
+    AdviceStatus, AdvisedSku, Attention, Change, Coverage, Ground, IndexDay, Offer, OfferKey,
+    OfferSearch, Publication, Recommendation, Record, Release, Run, Sighting, SiteSummary, Slice,
+    Verdicts, columns,
 };
 
 const DOWNLOADS_AT_ONCE: usize = 4;
 /// The views that the dashboard shows. The others are only ever read whole.
-const OPENED: [&str; 14] = [SiteSummary::VIEW,Attention::VIEW,Coverage::VIEW,Run::VIEW,Release::VIEW,Offer::VIEW,Sighting::VIEW,Change::VIEW,IndexDay::VIEW,Slice::VIEW,Recommendation::VIEW,Ground::VIEW,AdvisedSku::VIEW,Verdicts::VIEW];
+const OPENED: [&str; 14] = [
+    SiteSummary::VIEW,
+    Attention::VIEW,
+    Coverage::VIEW,
+    Run::VIEW,
+    Release::VIEW,
+    Offer::VIEW,
+    Sighting::VIEW,
+    Change::VIEW,
+    IndexDay::VIEW,
+    Slice::VIEW,
+    Recommendation::VIEW,
+    Ground::VIEW,
+    AdvisedSku::VIEW,
+    Verdicts::VIEW,
+];
 
 /// The views of one publication. Every method but [`sites`](Self::sites) blocks.
 pub struct Views {

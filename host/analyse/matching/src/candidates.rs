@@ -1,15 +1,18 @@
 //! The few products that each offer might be, kept from run to run.
 
-use crate::embed::{Cache, Neighbour, Postgres, Vectors, fingerprint};
 use anyhow::Result;
+use pricetrail_store::WorkStore;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::embed::{Cache, Model, Postgres, Vectors};
+use crate::fingerprint::fingerprint;
 use crate::lexical::Index;
+use crate::nearest::Neighbour;
 use crate::profile::Profile;
-use crate::score::Scorer;
-use crate::{Item, Matcher, Work, memo};
+use crate::score::{self, Scorer};
+use crate::{Item, Work, memo};
 
 /// How many products each of the two searches proposes.
 const BY_SPELLING: usize = 12;
@@ -20,6 +23,23 @@ const HOPELESS: f32 = -4.0;
 /// Offers searched at a time, which bounds memory.
 const CHUNK: usize = 16_384;
 const MEMO: &str = "candidates";
+
+/// What the search for candidates draws on, besides spelling.
+pub(crate) struct Sources {
+    /// The embedding model, with its name.
+    pub(crate) model: Option<(String, Model)>,
+    pub(crate) postgres: Option<String>,
+    /// Where a run leaves what the next can use again.
+    pub(crate) work: Option<WorkStore>,
+}
+
+impl Sources {
+    /// The scorer and the embedding model.
+    pub(crate) fn version(&self) -> String {
+        let model = self.model.as_ref().map(|(name, model)| format!(" {name}@{}", model.version()));
+        format!("{}{}", score::VERSION, model.unwrap_or_default())
+    }
+}
 
 /// A product, weighed against one offer with no regard to any other.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -51,18 +71,18 @@ struct Memo {
 /// A new or changed offer is searched against every product. Any other is searched against the new
 /// and changed products only.
 pub(crate) async fn shortlists(
-    matcher: &Matcher,
+    sources: &Sources,
     scorer: &Scorer,
     products: &[Item],
     offers: &[(u64, &Item)],
     work: &mut Work,
 ) -> Result<Vec<Shortlist>> {
-    let version = matcher.version();
+    let version = sources.version();
     let ids: Vec<u64> = products
         .par_iter()
         .map(|product| fingerprint(&format!("{}|{}", product.content(), product.key)))
         .collect();
-    let mut before: Memo = memo::load(matcher.work.as_ref(), MEMO, &version).await?;
+    let mut before: Memo = memo::load(sources.work.as_ref(), MEMO, &version).await?;
     let known: FxHashSet<u64> = before.products.iter().copied().collect();
     let changed: Vec<usize> =
         (0..ids.len()).filter(|index| !known.contains(&ids[*index])).collect();
@@ -87,12 +107,12 @@ pub(crate) async fn shortlists(
     }
 
     let mut search = Search { scorer, offers, vectors: None, postgres: None };
-    if let Some(model) = matcher.model.as_ref().map(|(_, model)| model) {
+    if let Some(model) = sources.model.as_ref().map(|(_, model)| model) {
         let items = products.par_iter().chain(offers.par_iter().map(|(_, offer)| *offer));
         let texts: Vec<String> = items.map(Item::text).collect();
-        let embedded = Cache::new(model, matcher.work.as_ref()).embed(&texts).await?;
+        let embedded = Cache::new(model, sources.work.as_ref()).embed(&texts).await?;
         work.embedded = embedded.computed;
-        if let Some(url) = &matcher.postgres {
+        if let Some(url) = &sources.postgres {
             let ours = embedded.vectors.select(0..products.len());
             search.postgres = Some(Postgres::mirror(url, &model.version(), &ids, &ours).await?);
         }
@@ -103,7 +123,7 @@ pub(crate) async fn shortlists(
 
     let shortlists =
         offers.iter().map(|(content, _)| *content).zip(lists.iter().cloned()).collect();
-    memo::save(matcher.work.as_ref(), MEMO, &version, &Memo { products: ids, shortlists }).await?;
+    memo::save(sources.work.as_ref(), MEMO, &version, &Memo { products: ids, shortlists }).await?;
     Ok(lists)
 }
 

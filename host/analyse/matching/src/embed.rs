@@ -15,9 +15,5 @@ pub use crate::embed::cache::{Cache, Embedded};
 pub use crate::embed::hub::Hub;
 pub use crate::embed::model::Model;
 pub use crate::embed::postgres::Postgres;
-pub use crate::embed::vectors::{Best, Neighbour, Vectors};
-
-/// A stable id for a text, too long to collide among millions.
-pub fn fingerprint(text: &str) -> u64 {
-    u64::from_le_bytes(pricetrail_model::Digest::of(text).prefix())
-}
+pub use crate::embed::vectors::Vectors;
+pub use crate::nearest::Neighbour;

@@ -1,6 +1,5 @@
 //! What the ledgers of decisions add up to.
 
-use crate::embed::fingerprint;
 use anyhow::Result;
 use pricetrail_store::{ArchiveStore, WorkStore};
 use pricetrail_tables::Ledger;
@@ -9,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::decision::{Decision, Twin};
+use crate::fingerprint::fingerprint;
 use crate::{Answer, Kind, Status, Tier, memo};
 
 const MEMO: &str = "history";

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::embed::fingerprint;
 use pricetrail_catalogue::{Catalogue, Description, Gtin};
 use pricetrail_model::text::{fold, squash};
 use pricetrail_model::{FieldHasher, Observation};
+
+use crate::fingerprint::fingerprint;
 
 /// Text past these lengths says little about what a product is, and costs time.
 const MAX_NAME: usize = 300;

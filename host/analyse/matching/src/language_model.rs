@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::embed::fingerprint;
 use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
 use jiff::Timestamp;
@@ -14,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::fingerprint::fingerprint;
 use crate::memo;
 
 const INSTRUCTIONS: &str = "\
@@ -47,7 +47,7 @@ pub(crate) struct LanguageModel {
 
 impl LanguageModel {
     pub(crate) fn new(settings: &LanguageModelSettings, work: WorkStore) -> Result<Self> {
-        pricetrail_store::remote::install_tls();
+        pricetrail_store::install_tls();
         let client = reqwest::Client::builder().timeout(Duration::from_secs(120));
         let client = client.redirect(reqwest::redirect::Policy::none()).build()?;
         let api_key = settings.api_key.as_ref().map(|key| key.resolve()).transpose()?;

@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use crate::embed::{Best, Neighbour};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::nearest::{Best, Neighbour};
 use crate::profile::Profile;
 
 /// How many postings one search reads. It takes the rarest terms first, and the common ones that it

@@ -4,6 +4,7 @@
 //! [`Answer`]s. It tries rules, then similarity, then a language model, measures its precision in
 //! each country, and gives a [`Matching`]. [`match_workspace`] records that in the archive and
 //! leaves a [`Queue`], through which people decide the rest. [`Files`] needs no workspace.
+//! Similarity is of spelling and of meaning, for which [`embed`] runs a pretrained model.
 //!
 //! ```
 //! # tokio::runtime::Runtime::new()?.block_on(async {
@@ -30,14 +31,18 @@ mod candidates;
 mod decision;
 pub mod embed;
 mod files;
+mod fingerprint;
+mod found;
 mod golden;
 mod history;
 mod item;
+mod label;
 mod language_model;
 mod lexical;
 mod matcher;
 mod memo;
 mod names;
+mod nearest;
 mod precision;
 mod profile;
 mod propose;
@@ -45,12 +50,14 @@ mod queue;
 mod rules;
 mod score;
 mod spreadsheet;
+mod words;
 mod workspace;
 
 pub use crate::decision::{Answer, Kind, Purpose, Status, Tier, Verdict};
 pub use crate::files::{Files, Line};
+pub use crate::found::{Match, Work};
 pub use crate::item::{Item, Items, Member};
-pub use crate::matcher::{Match, Matcher, Matching, Work};
+pub use crate::matcher::{Matcher, Matching};
 pub use crate::precision::{Measurement, Outcome, Precision};
 pub use crate::queue::{Entry, Queue, Side};
 pub use crate::spreadsheet::{AnswerSheet, export};

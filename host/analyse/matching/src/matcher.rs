@@ -3,67 +3,33 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::embed::{Hub, Model};
 use anyhow::Result;
 use jiff::Timestamp;
 use pricetrail_model::UsageError;
 use pricetrail_registry::MatchingSettings;
 use pricetrail_store::WorkStore;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
-use crate::golden::{Country, Label};
+use crate::candidates::Sources;
+use crate::embed::{Hub, Model};
+use crate::golden::Country;
+use crate::label::Label;
 use crate::language_model::{LanguageModel, Opinion};
 use crate::precision::measure;
 use crate::profile::Profile;
 use crate::propose::Proposals;
-use crate::score::{self, Scorer};
-use crate::{Answer, Item, Kind, Measurement, Outcome, Status, Tier, Verdict};
+use crate::score::Scorer;
+use crate::{Answer, Item, Kind, Match, Measurement, Outcome, Status, Tier, Verdict, Work};
 
 /// The grey zone runs from this score up to the threshold.
 const GREY: f64 = 0.2;
 
 /// The settings, with the models that they name.
 pub struct Matcher {
-    pub(crate) model: Option<(String, Model)>,
-    pub(crate) postgres: Option<String>,
-    pub(crate) work: Option<WorkStore>,
+    sources: Sources,
     language_model: Option<LanguageModel>,
     threshold: f64,
     precision: f64,
-}
-
-/// An offer and a product, by their places among those given.
-#[derive(Clone, Debug)]
-pub struct Match {
-    /// The offer.
-    pub offer: usize,
-    /// The product.
-    pub product: usize,
-    /// Never [`Status::Withdrawn`], which only history can tell.
-    pub status: Status,
-    /// How alike they are.
-    pub kind: Kind,
-    /// What decided.
-    pub tier: Tier,
-    /// From 0 to 1.
-    pub score: f64,
-    pub(crate) meaning: Option<f32>,
-    /// The evidence that weighing the pair again would not give.
-    pub(crate) remarks: Vec<String>,
-}
-
-/// What a run had to compute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Work {
-    /// Products that are new or changed.
-    pub changed_products: usize,
-    /// Distinct offers that no rule matches, and that were searched for anew.
-    pub changed_offers: usize,
-    /// Texts that the embedding model read.
-    pub embedded: usize,
-    /// Calls to the language model.
-    pub calls: usize,
 }
 
 /// What a run gives.
@@ -112,26 +78,20 @@ impl Matcher {
             }
         };
         Ok(Self {
-            model,
-            postgres,
-            work,
+            sources: Sources { model, postgres, work },
             language_model,
             threshold: *threshold,
             precision: *precision,
         })
     }
 
-    /// The scorer and the embedding model.
-    pub(crate) fn version(&self) -> String {
-        let model = self.model.as_ref().map(|(name, model)| format!(" {name}@{}", model.version()));
-        format!("{}{}", score::VERSION, model.unwrap_or_default())
-    }
-
     /// The scorer and the models that take part in a decision of `tier`.
     pub(crate) fn version_of(&self, tier: Tier) -> String {
         match (tier, &self.language_model) {
-            (Tier::LanguageModel, Some(model)) => format!("{} {}", self.version(), model.name()),
-            _ => self.version(),
+            (Tier::LanguageModel, Some(model)) => {
+                format!("{} {}", self.sources.version(), model.name())
+            }
+            _ => self.sources.version(),
         }
     }
 
@@ -146,7 +106,7 @@ impl Matcher {
         let (scorer, mut work) = (Scorer::new(products), Work::default());
         let labels = Label::resolve(answers, products, offers);
         let mut proposals =
-            Proposals::new(self, &scorer, products, offers, &labels, &mut work).await?;
+            Proposals::new(&self.sources, &scorer, products, offers, &labels, &mut work).await?;
 
         let mut countries = BTreeMap::new();
         for (offer, item) in offers.iter().enumerate() {
@@ -296,21 +256,6 @@ fn overrule(mut proposals: Proposals, labels: &[Label]) -> Vec<Match> {
         }
     }
     matches
-}
-
-impl Match {
-    /// The score by which a threshold judges it, unless it is under `floor` or can never be
-    /// accepted unseen. What the language model confirms is just at the floor.
-    pub(crate) fn standing(&self, floor: f64) -> Option<f64> {
-        let score = if self.tier == Tier::LanguageModel { floor } else { self.score };
-        (self.kind == Kind::Identical && self.status != Status::Rejected && score >= floor)
-            .then_some(score)
-    }
-
-    /// What deciding it is worth: our stock, times the chance that it is a match.
-    pub(crate) fn value(&self, products: &[Item]) -> f64 {
-        (products[self.product].value + 1.0) * self.score
-    }
 }
 
 impl Matching<'_> {

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::Item;
 use crate::attributes::{Attributes, colour_name};
-use crate::names::{garment_types, is_telling};
+use crate::words::{garment_types, is_telling};
 
 const COMPANY_FORMS: [&str; 10] =
     ["the", "inc", "ltd", "llc", "gmbh", "ag", "corp", "corporation", "co", "sa"];

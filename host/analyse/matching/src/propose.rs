@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::assign::{Edge, Repeats, Standing, settle};
-use crate::candidates::{Candidate, Shortlist, shortlists};
-use crate::golden::{Decoys, Label};
+use crate::candidates::{Candidate, Shortlist, Sources, shortlists};
+use crate::label::Label;
 use crate::rules::{Rules, Ruling};
 use crate::score::Scorer;
-use crate::{Item, Kind, Match, Matcher, Status, Tier, Verdict, Work};
+use crate::{Item, Kind, Match, Status, Tier, Verdict, Work};
 
 /// Below this a pair is not worth a person's time.
 const WORTH_REVIEW: f64 = 0.05;
@@ -19,6 +19,13 @@ const WORTH_REVIEW: f64 = 0.05;
 const RULE_LOG_ODDS: f32 = 15.0;
 /// A site repeats products if more than this share of its sure matches do.
 const REPEATED_SHARE: f64 = 0.04;
+
+/// The score of the wrong match that would be made if one side of a known match were absent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Decoys {
+    pub(crate) for_product: f64,
+    pub(crate) for_offer: f64,
+}
 
 pub(crate) struct Proposals {
     /// For each offer. All but an undisputed rule's are for review so far.
@@ -34,7 +41,7 @@ pub(crate) struct Proposals {
 
 impl Proposals {
     pub(crate) async fn new(
-        matcher: &Matcher,
+        sources: &Sources,
         scorer: &Scorer,
         products: &[Item],
         offers: &[Item],
@@ -59,7 +66,7 @@ impl Proposals {
         };
         let list_of =
             (0..offers.len()).map(|offer| best[offer].is_none().then(|| place(offer))).collect();
-        let lists = shortlists(matcher, scorer, products, &distinct, work).await?;
+        let lists = shortlists(sources, scorer, products, &distinct, work).await?;
 
         let repeats = vec![Repeats::Rare; offers.len()];
         let mut proposals = Self { best, decoys: FxHashMap::default(), repeats, lists, list_of };

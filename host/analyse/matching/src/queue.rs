@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::embed::fingerprint;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use pricetrail_catalogue::Description;
@@ -13,6 +12,7 @@ use pricetrail_tables::workspace_tables::MATCH_DECISIONS;
 use serde::{Deserialize, Serialize};
 
 use crate::decision::{Decision, Twin};
+use crate::fingerprint::fingerprint;
 use crate::history::History;
 use crate::{Answer, Item, Kind, Match, Matching, Purpose, Status, Tier, Verdict};
 

@@ -19,7 +19,10 @@ pub(crate) fn ledger(services: &Services, table: &'static Table) -> Ledger {
 }
 
 /// Whether a table's last batch holds just these rows.
-pub(crate) async fn ends_with(ledger: &Ledger, mut rows: impl Iterator<Item = Row>) -> Result<bool> {
+pub(crate) async fn ends_with(
+    ledger: &Ledger,
+    mut rows: impl Iterator<Item = Row>,
+) -> Result<bool> {
     let head = ledger.head(0).await?;
     if head > 0 {
         for stored in ledger.read(head).await? {
@@ -42,4 +45,3 @@ pub(crate) async fn append_changed<I: Iterator<Item = Row>>(
     Ok(!ends_with(&ledger, rows()).await?
         && ledger.append(services.clock.now(), rows).await?.is_some())
 }
-

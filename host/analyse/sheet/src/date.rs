@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use jiff::Span;
 use jiff::civil::{Date, date};
 use pricetrail_model::UsageError;
+use pricetrail_model::text::fold;
 use regex::Regex;
 
-use crate::{Row, Sheet};
-use pricetrail_model::text::fold;
+use crate::{DateOrder, Row, Sheet};
 
 /// Three parts, perhaps after a weekday and before a time of day.
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,18 +39,6 @@ const MONTHS: [&str; 12] = [
 
 /// The numbers that a spreadsheet shows for 1982 to 2091 in a cell not formatted as a date.
 const SERIALS: std::ops::Range<i32> = 30_000..70_000;
-
-/// What stands first in `03/04/2027`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(ascii_case_insensitive)]
-pub enum DateOrder {
-    /// It is 3 April.
-    #[strum(serialize = "day-first", serialize = "dmy")]
-    DayFirst,
-    /// It is 4 March.
-    #[strum(serialize = "month-first", serialize = "mdy")]
-    MonthFirst,
-}
 
 /// Reads the dates of some columns. `03/04/2027` is read as their other dates are written.
 #[derive(Debug)]

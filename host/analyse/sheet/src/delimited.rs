@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord};
 use encoding_rs::{Encoding, UTF_8};
 use pricetrail_model::UsageError;
 
-use crate::sheet::Finder;
+use crate::finder::Finder;
 use crate::{ReadOptions, Sheet, formula};
 
 const SEPARATORS: &[u8] = b",;\t|#";

@@ -19,13 +19,17 @@
 
 mod date;
 mod delimited;
+mod finder;
 mod formula;
 mod number;
+mod options;
+mod read;
 mod sheet;
 mod workbook;
 mod write;
 
-pub use crate::date::{DateOrder, Dates};
-pub use crate::number::{DecimalMark, NumberError, Numbers};
-pub use crate::sheet::{MAX_BYTES, ReadOptions, Row, Sheet, Wanted};
+pub use crate::date::Dates;
+pub use crate::number::{NumberError, Numbers};
+pub use crate::options::{DateOrder, DecimalMark, ReadOptions};
+pub use crate::sheet::{MAX_BYTES, Row, Sheet, Wanted};
 pub use crate::write::{Cell, Format, write};

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use pricetrail_model::UsageError;
+use pricetrail_model::text::fold;
 use regex::Regex;
 use rust_decimal::Decimal;
 
-use crate::{Row, Sheet};
-use pricetrail_model::text::fold;
+use crate::{DecimalMark, Row, Sheet};
 
 /// A number, with a currency or unit on either side and `,-` for no cents.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,18 +18,6 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .expect("the pattern is fixed")
 });
-
-/// What stands before the decimals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(ascii_case_insensitive)]
-pub enum DecimalMark {
-    /// 1,299.50
-    #[strum(serialize = "point", serialize = ".")]
-    Point,
-    /// 1.299,50
-    #[strum(serialize = "comma", serialize = ",")]
-    Comma,
-}
 
 /// Why a cell gave no number. Both name the line, the column and the value.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]

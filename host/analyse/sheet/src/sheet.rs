@@ -3,34 +3,17 @@
 use std::fmt::Display;
 
 use pricetrail_model::UsageError;
+use pricetrail_model::text::squash;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{DateOrder, DecimalMark, delimited, workbook};
-use pricetrail_model::text::squash;
+use crate::{DateOrder, DecimalMark, ReadOptions};
 
 /// The largest file, and the most text that a workbook may unpack to.
 pub const MAX_BYTES: usize = 1 << 30;
 /// The longest cell. A spreadsheet holds far less, but a shop's export may have whole pages of HTML.
 const MAX_CELL_BYTES: usize = 1 << 20;
-/// How much of a cell is compared with the names of columns.
-const MAX_TITLE_CHARACTERS: usize = 1_000;
 /// The most cells, empty ones before a row's last included.
 const MAX_CELLS: usize = 100_000_000;
-/// How many rows that are not empty may stand above the header.
-const MAX_TITLE_ROWS: usize = 50;
-
-/// What a file cannot always say about itself.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The encoding of a CSV file with no byte order mark, such as `windows-1252`. Default: UTF-8.
-    pub encoding: Option<String>,
-    /// Settles `1.234` where no other number does.
-    pub decimal: Option<DecimalMark>,
-    /// Settles `03/04/2027` where no other date does.
-    pub dates: Option<DateOrder>,
-    /// The worksheet, where several have the header.
-    pub worksheet: Option<String>,
-}
 
 /// A column to look for. Case, accents, spaces and punctuation do not count.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +30,7 @@ impl Wanted<'_> {
         std::iter::once(self.name).chain(self.spellings.iter().copied())
     }
 
-    fn find(&self, header: &[String]) -> Option<usize> {
+    pub(crate) fn find(&self, header: &[String]) -> Option<usize> {
         let header: Vec<String> = header.iter().map(|title| squash(title)).collect();
         self.names().map(squash).find_map(|name| header.iter().position(|title| *title == name))
     }
@@ -69,34 +52,11 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Reads a CSV or xlsx file, which errors call `name`. Its header is the first row that has
-    /// all `required` columns.
-    pub fn read(
-        name: &str,
-        bytes: &[u8],
-        options: &ReadOptions,
-        required: &[Wanted<'_>],
-    ) -> Result<Self, UsageError> {
-        let mut finder = Finder { name, required, options, nearest: None, titles: 0 };
-        Self::check_size(name, bytes.len() as u64)?;
-        let found = match bytes {
-            [0xD0, 0xCF, 0x11, 0xE0, ..] => {
-                return Err(UsageError::new(format!(
-                    "{name} is an old .xls or has a password: save it as plain .xlsx or CSV"
-                )));
-            }
-            [b'P', b'K', 3, 4, ..] => workbook::read(bytes, options, &mut finder)?,
-            _ => delimited::read(bytes, options, &mut finder)?,
-        };
-        found.ok_or_else(|| finder.failure())
-    }
-
-    /// Refuses a file of this size if it is too large, so that it need not be read first.
-    pub fn check_size(name: &str, bytes: u64) -> Result<(), UsageError> {
-        match bytes > MAX_BYTES as u64 {
-            true => Err(UsageError::new(format!("{name} is over the limit of 1 GiB"))),
-            false => Ok(()),
-        }
+    /// A sheet that has no rows yet.
+    pub(crate) fn new(name: &str, header: Vec<String>, options: &ReadOptions) -> Self {
+        let (name, &ReadOptions { decimal, dates, .. }) = (name.to_owned(), options);
+        let (text, cells, rows) = Default::default();
+        Self { name, header, decimal, dates, text, cells, rows }
     }
 
     /// What errors call the file.
@@ -156,7 +116,7 @@ impl Sheet {
     }
 }
 
-fn trim(text: &str) -> &str {
+pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }
 
@@ -190,61 +150,5 @@ impl<'a> Row<'a> {
         let start = at.checked_sub(1).map_or(0, |before| self.sheet.cells[before].0);
         let (end, numeric) = self.sheet.cells[at];
         (start < end).then(|| (&self.sheet.text[start as usize..end as usize], numeric))
-    }
-}
-
-/// Looks for the header, and remembers the row that came nearest for the error message.
-pub(crate) struct Finder<'a> {
-    pub(crate) name: &'a str,
-    required: &'a [Wanted<'a>],
-    options: &'a ReadOptions,
-    nearest: Option<((usize, usize), Vec<String>)>,
-    titles: usize,
-}
-
-impl Finder<'_> {
-    /// Starts on another worksheet, or with another separator.
-    pub(crate) fn restart(&mut self) {
-        self.titles = 0;
-    }
-
-    /// Whether the header would have come by now.
-    pub(crate) fn gave_up(&self) -> bool {
-        self.titles > MAX_TITLE_ROWS
-    }
-
-    /// An empty sheet with this row as its header, if it is one.
-    pub(crate) fn offer<'a>(&mut self, row: impl Iterator<Item = &'a str>) -> Option<Sheet> {
-        let header: Vec<String> =
-            row.map(|title| trim(title).chars().take(MAX_TITLE_CHARACTERS).collect()).collect();
-        let found = self.required.iter().filter(|wanted| wanted.find(&header).is_some()).count();
-        let filled = header.iter().filter(|title| !title.is_empty()).count();
-        if found == self.required.len() && filled > 0 {
-            let (name, &ReadOptions { decimal, dates, .. }) = (self.name.to_owned(), self.options);
-            let (text, cells, rows) = Default::default();
-            return Some(Sheet { name, header, decimal, dates, text, cells, rows });
-        }
-        if filled > 0 {
-            self.titles += 1;
-            if self.nearest.as_ref().is_none_or(|(best, _)| (found, filled) > *best) {
-                self.nearest = Some(((found, filled), header));
-            }
-        }
-        None
-    }
-
-    fn failure(&self) -> UsageError {
-        let Some((_, row)) = &self.nearest else {
-            return UsageError::new(format!("{} is empty", self.name));
-        };
-        let missing = self.required.iter().filter(|wanted| wanted.find(row).is_none());
-        let missing: Vec<String> = missing.map(|wanted| format!("`{}`", wanted.name)).collect();
-        let shown: String = row.join(", ").chars().take(200).collect();
-        UsageError::new(format!(
-            "{} has no column {}. The row most like a header is {shown:?}: add or rename the \
-             column. At most {MAX_TITLE_ROWS} rows may stand above the header",
-            self.name,
-            missing.join(" or "),
-        ))
     }
 }

@@ -6,8 +6,8 @@ use std::io::Cursor;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
 use pricetrail_model::UsageError;
 
-use crate::sheet::{Finder, MAX_BYTES};
-use crate::{ReadOptions, Sheet};
+use crate::finder::Finder;
+use crate::{MAX_BYTES, ReadOptions, Sheet};
 
 /// A worksheet's XML is several times the size of its text.
 const MAX_UNPACKED: u128 = 4 * MAX_BYTES as u128;

@@ -5,7 +5,8 @@ use pricetrail_model::{Head, UsageError};
 use pricetrail_replay::{AuditReport, audit, repair};
 
 use crate::args::SelectionArgs;
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::output::{self, count, printable};
 use crate::{App, Exit};
 

@@ -9,7 +9,8 @@ use pricetrail_registry::{Country, Shard};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::ShardArgs;
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::output::{self, count, or_blank, printable};
 use crate::{App, Exit};
 

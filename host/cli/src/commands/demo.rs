@@ -5,15 +5,16 @@ use pricetrail_catalogue::Catalogue;
 use pricetrail_collect::SiteStatus;
 use pricetrail_demo::{WEEKS, Week, simulate};
 use pricetrail_history::Services;
-use pricetrail_marts::Publication;
+use pricetrail_marts::{Publication, Transform};
 use pricetrail_matching::Report;
 use pricetrail_model::{Clock, UsageError};
-use pricetrail_pricing::advice::Rules;
 use pricetrail_pricing::Feed;
+use pricetrail_pricing::advice::Rules;
 use pricetrail_registry::Workspace;
 use pricetrail_replay::{Selection, audit};
 use pricetrail_serve::Access;
 
+use super::transform::{cache, dbt, published};
 use crate::args::signer;
 use crate::output::{self, count};
 use crate::{App, Exit, logging};
@@ -88,7 +89,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
         output::line(super::matching::summary(&matched))?;
     }
     if !args.no_marts {
-        super::transform::after_demo(app, &services).await?;
+        build_marts(app, &services).await?;
     }
     if !app.json {
         let last = weeks.last().map(|week| week.period.to_string()).unwrap_or_default();
@@ -136,6 +137,28 @@ async fn import_feed(services: &Services, weeks: &[Week]) -> Result<()> {
     let sheet = feed.sheet(&name, file.as_bytes(), &Default::default())?;
     let (quotes, _) = feed.read(&sheet, None)?;
     quotes.import(services.archive.store(), services.clock.now()).await.map(drop)
+}
+
+/// The demo's last step. The demo needs no network or Python, so it goes without if it must.
+async fn build_marts(app: &App, services: &Services) -> Result<()> {
+    let workspace = &services.workspace;
+    let skip = |why: &dyn std::fmt::Display| {
+        logging::note(&format!("No marts yet: {why}. `pricetrail advise` builds them."));
+        Ok(())
+    };
+    let cache = match cache() {
+        Ok(cache) => cache,
+        Err(error) => return skip(&error),
+    };
+    let transform = Transform { workspace, cache: &cache, full_refresh: false, test: false };
+    let dbt = match dbt(&transform).await {
+        Ok(dbt) => dbt,
+        Err(error) => return skip(&error),
+    };
+    super::advise::in_demo(app, services, &transform, &dbt).await?;
+    let publication =
+        Publication::current(&services.work).await?.context("nothing is published")?;
+    if app.json { Ok(()) } else { output::line(published(workspace, &publication)) }
 }
 
 /// An earlier demo's folder is history too, so it is left alone.

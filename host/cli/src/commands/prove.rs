@@ -12,8 +12,8 @@ use pricetrail_evidence::{
 };
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{Head, Observation, ObservationId, Period, SiteId, UsageError};
-use pricetrail_tables::recommendation::RecommendationId;
 use pricetrail_sandbox::Sandbox;
+use pricetrail_tables::recommendation::RecommendationId;
 use url::Url;
 
 use crate::output::{self, count, printable};

@@ -7,7 +7,8 @@ use pricetrail_replay::{Selection, reparse};
 
 use super::parser::changes::print_diff;
 use crate::args::{SelectionArgs, SignatureArgs};
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::output::{self, Rows, count, printable};
 use crate::{App, Exit};
 

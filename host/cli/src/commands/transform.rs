@@ -3,7 +3,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
-use pricetrail_history::Services;
 use pricetrail_marts::{Dbt, Publication, Transform, View};
 use pricetrail_model::UsageError;
 use pricetrail_registry::Workspace;
@@ -37,28 +36,6 @@ pub(crate) async fn run(app: &App, Args { full_refresh, test }: Args) -> Result<
         output::line(published(workspace, &publication))?;
     }
     Ok(Exit::Done)
-}
-
-/// The demo's last step. The demo needs no network or Python, so it goes without if it must.
-pub(super) async fn after_demo(app: &App, services: &Services) -> Result<()> {
-    let workspace = &services.workspace;
-    let skip = |why: &dyn std::fmt::Display| {
-        logging::note(&format!("No marts yet: {why}. `pricetrail advise` builds them."));
-        Ok(())
-    };
-    let cache = match cache() {
-        Ok(cache) => cache,
-        Err(error) => return skip(&error),
-    };
-    let transform = Transform { workspace, cache: &cache, full_refresh: false, test: false };
-    let dbt = match dbt(&transform).await {
-        Ok(dbt) => dbt,
-        Err(error) => return skip(&error),
-    };
-    super::advise::in_demo(app, services, &transform, &dbt).await?;
-    let publication =
-        Publication::current(&services.work).await?.context("nothing is published")?;
-    if app.json { Ok(()) } else { output::line(published(workspace, &publication)) }
 }
 
 pub(super) fn cache() -> Result<PathBuf> {
@@ -96,7 +73,7 @@ async fn build(transform: &Transform<'_>, dbt: &Dbt) -> Result<Publication> {
     transform.run(dbt, &|step| spinner.show(step)).await
 }
 
-fn published(workspace: &Workspace, publication: &Publication) -> String {
+pub(super) fn published(workspace: &Workspace, publication: &Publication) -> String {
     let rows: u64 = publication.views.values().map(View::rows).sum();
     format!(
         "Published {} with {} as Parquet in {}/{}",

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use pricetrail_model::SiteId;
 
 use crate::args::SelectionArgs;
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::output::{self, count};
 use crate::{App, Exit};
 

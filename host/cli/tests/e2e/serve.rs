@@ -41,7 +41,7 @@ impl Served {
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let said = lines.find(|line| line.starts_with("{\"url\"")).expect("it did not start");
         let url = serde_json::from_str::<Value>(&said).unwrap()["url"].as_str().unwrap().to_owned();
-        pricetrail_http::install_tls();
+        pricetrail_store::install_tls();
         let client =
             reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
         let (client, runtime) = (client.build().unwrap(), tokio::runtime::Runtime::new().unwrap());

@@ -8,6 +8,7 @@
 
 mod links;
 mod requests;
+mod reuse;
 mod sitemap;
 mod snapshot;
 mod text;
@@ -15,24 +16,13 @@ mod walk;
 
 use anyhow::Result;
 use pricetrail_http::SiteClient;
-use pricetrail_model::{Period, Request, Response};
+use pricetrail_model::Period;
 use pricetrail_store::WorkStore;
 
 pub use crate::requests::Requests;
+pub use crate::reuse::{Keep, Reuse};
 pub use crate::sitemap::{Entry, Format, read_sitemap};
 pub use crate::snapshot::Snapshot;
-
-/// Takes a page that is to be collected, with the answer that discovery got for it.
-pub type Keep = Box<dyn Fn(&Request, &Response) + Send + Sync>;
-
-/// What spares a site from being asked twice for one page.
-#[derive(Default)]
-pub struct Reuse {
-    /// The `start` entries that are known to be pages. They are only fetched for their links.
-    pub known: Vec<Request>,
-    /// Gets each page to collect that discovery has to fetch.
-    pub keep: Option<Keep>,
-}
 
 /// Lists the site's pages, and replaces its snapshot in the work store.
 ///

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use pricetrail_model::{Render, Request, Response, without_tracking};
 use pricetrail_registry::{ApprovedSite, host_of};
 use pricetrail_store::Lease;
@@ -13,13 +14,13 @@ use url::{Position, Url};
 
 use crate::budget::Share;
 use crate::caps::Meter;
-use crate::exchange::{Answer, Hop, Purpose, status_text};
 use crate::headers::SiteHeaders;
+use crate::hop::{Answer, Hop, Purpose, status_text};
 use crate::host::Host;
-use crate::network::Shared;
 use crate::redirect::Trail;
 use crate::retry::{Fault, Streak};
 use crate::secrets::Secrets;
+use crate::shared::Shared;
 use crate::{FetchError, Usage, lock};
 
 /// The largest body that discovery accepts, unless `max_body` is larger still. It is twice what the
@@ -150,6 +151,31 @@ impl SiteClient {
         let leases = std::mem::take(&mut *lock(&self.0.leases));
         for lease in leases.into_iter().filter_map(Arc::into_inner) {
             lease.release().await;
+        }
+    }
+
+    /// Tries until the fault is final or the retries are used up. `Retry-After` pauses the host's
+    /// gate, so the next try waits for it there.
+    pub(crate) async fn with_retries<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let settings = self.site().fetch();
+        let mut waits = ExponentialBuilder::new()
+            .with_min_delay(*settings.retry_delay)
+            .with_max_delay(*settings.max_retry_delay)
+            .with_max_times(settings.retries as usize)
+            .with_jitter()
+            .build();
+        loop {
+            let (message, cause) = match attempt().await {
+                Err(Fault::Transient { message, cause }) => (message, cause),
+                other => return other,
+            };
+            let Some(wait) = waits.next() else { return Err(Fault::Transient { message, cause }) };
+            let wait = wait.min(*settings.max_retry_delay);
+            tracing::debug!(site = %self.site().id(), ?wait, "{message}; trying again");
+            self.unless_blocked(tokio::time::sleep(wait)).await?;
         }
     }
 

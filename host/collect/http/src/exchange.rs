@@ -1,4 +1,4 @@
-//! One request and its answer: the only place where anything is sent.
+//! Sends one request and judges its answer: the only place where anything is sent.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use percent_encoding::{CONTROLS, percent_encode};
-use pricetrail_model::{Headers, Method, Request, RequestKind, Response};
+use pricetrail_model::{Headers, RequestKind, Response};
 use pricetrail_registry::Delay;
 use reqwest::header::{CONNECTION, HeaderValue, LOCATION};
 use tokio::time::{Instant, timeout};
@@ -17,59 +17,12 @@ use crate::address::PrivateAddress;
 use crate::budget::{BODY_PATIENCE, HEAD_PATIENCE, Share};
 use crate::challenge::is_maintenance_notice;
 use crate::encoding::{DecodeError, Decoded, decode};
+use crate::hop::{Answer, Hop, Purpose, status_text};
 use crate::host::Host;
 use crate::retry::{Cause, Fault, retry_after};
 use crate::{Block, FetchError, MAX_LISTING_BYTES, SiteClient, Usage, challenge_in};
 
 const MAX_EVIDENCE_BYTES: usize = 1 << 20;
-
-/// One request as it goes on the wire.
-#[derive(Clone)]
-pub(crate) struct Hop {
-    pub(crate) url: Url,
-    pub(crate) method: reqwest::Method,
-    pub(crate) headers: Headers,
-    pub(crate) body: Option<Bytes>,
-    pub(crate) kind: RequestKind,
-    pub(crate) purpose: Purpose,
-    /// Whether it carries the site's secret headers and cookies.
-    pub(crate) secrets: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Capture,
-    Discovery,
-    Robots,
-}
-
-impl Hop {
-    pub(crate) fn new(request: &Request, purpose: Purpose) -> Self {
-        let method = match request.method {
-            Method::Get => reqwest::Method::GET,
-            Method::Post => reqwest::Method::POST,
-        };
-        let Request { url, headers, body, kind, .. } = request.clone();
-        Self { url, method, headers, body: body.map(Bytes::from), kind, purpose, secrets: true }
-    }
-
-    /// Whether the status alone is a block. Object stores and API gateways answer 403 for any
-    /// file that they lack, and RFC 9309 reads that as "no robots.txt".
-    fn is_turned_away_by(&self, status: u16) -> bool {
-        status == 429 || (status == 403 && self.purpose != Purpose::Robots)
-    }
-}
-
-/// An answer that is neither a block nor a transient fault, free of secrets.
-pub(crate) struct Answer {
-    pub(crate) response: Response,
-    /// Where it redirects to. Unlike the response, this is not redacted.
-    pub(crate) location: Option<Url>,
-    pub(crate) share: Share,
-    /// Whether it meets the stricter terms of a capture, whatever it was fetched for.
-    pub(crate) is_archivable: bool,
-    pub(crate) doubt: Option<String>,
-}
 
 impl SiteClient {
     /// Waits for the host's turn, sends `hop`, and reads and judges the answer.
@@ -278,9 +231,4 @@ pub(crate) fn block(host: &Host, response: Response, reason: String) -> FetchErr
     // If another request was blocked first, that one is the evidence.
     let _ = host.block.set(block.clone());
     FetchError::Blocked(host.block.get().cloned().unwrap_or(block))
-}
-
-pub(crate) fn status_text(status: u16) -> String {
-    let name = reqwest::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
-    format!("HTTP {status} {}", name.unwrap_or_default()).trim_end().to_owned()
 }

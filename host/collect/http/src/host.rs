@@ -7,7 +7,7 @@ use pricetrail_store::{Lease, WorkStore};
 use tokio::sync::{Mutex, SetOnce};
 
 use crate::gate::Gate;
-use crate::robots_file::RobotsCache;
+use crate::robots::RobotsCache;
 use crate::{Block, FetchError};
 
 const FIRST_POLL: Duration = Duration::from_millis(100);

@@ -1,6 +1,6 @@
 //! Polite fetching: the only code that sends a request to a site.
 //!
-//! A process has one [`Network`], which keeps one rate, lease, robots.txt and [`Block`] per host.
+//! A process has one [`Network`], which keeps one rate, lease, [`robots`] file and [`Block`] per host.
 //! It opens a [`SiteClient`] for an approved site, and that turns a request into [`Fetched`] or
 //! into a [`FetchError`] that says whether the site can go on.
 //!
@@ -17,15 +17,17 @@ mod error;
 mod exchange;
 mod gate;
 mod headers;
+mod hop;
 mod host;
 mod network;
 mod redirect;
 mod render;
 mod retry;
 pub mod robots;
-mod robots_file;
 mod route;
+mod scripts;
 mod secrets;
+mod shared;
 mod webhook;
 
 pub use caps::Usage;
@@ -34,8 +36,6 @@ pub use client::{Fetched, MAX_LISTING_BYTES, SiteClient};
 pub use encoding::decode_body;
 pub use error::{Block, FetchError};
 pub use network::Network;
-pub use pricetrail_store::remote::install_tls;
-pub use robots_file::RobotsFile;
 pub use webhook::{Webhook, WebhookError};
 
 /// No critical section here can leave its data half changed, so poisoning means nothing.

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use reqwest::Method;
 use url::Url;
 
-use crate::exchange::{Answer, Hop};
+use crate::hop::{Answer, Hop};
 
 /// The way from a request to its final answer.
 pub(crate) struct Trail {

@@ -1,46 +1,16 @@
 //! `render = "browser"`: Chromium runs the page, and the site's client makes each of its requests.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 
 use pricetrail_browser::{BrowserError, Job, PageRequest, PageResponse, Resource};
-use pricetrail_model::{RequestKind, Response, SiteId};
+use pricetrail_model::{RequestKind, Response};
 use pricetrail_registry::Value;
 use url::Url;
 
-use crate::exchange::{Answer, Hop, Purpose, block};
+use crate::exchange::block;
+use crate::hop::{Answer, Hop, Purpose};
 use crate::retry::{Cause, Fault};
 use crate::{FetchError, SiteClient, Usage, challenge_in, header, lock};
-
-/// The scripts that the run has fetched. Most of a site's pages use the same ones, and each
-/// request costs the site a turn.
-#[derive(Default)]
-pub(crate) struct Scripts {
-    by_url: HashMap<(SiteId, Url), PageResponse>,
-    bytes: usize,
-}
-
-impl Scripts {
-    const MAX_BYTES: usize = 64 << 20;
-
-    /// Keeps a script only if the site says that it stays the same for a while, since some scripts
-    /// carry prices.
-    fn offer(&mut self, key: (SiteId, Url), response: &PageResponse) {
-        let policy = header(&response.headers, "cache-control").unwrap_or_default().to_lowercase();
-        let mut directives = policy.split(',').map(str::trim);
-        let max_age = directives.clone().find_map(|d| d.strip_prefix("max-age=")?.parse().ok());
-        let is_lasting = !directives.any(|directive| matches!(directive, "no-store" | "no-cache"))
-            && max_age.map_or(key.1.path().ends_with("js"), |seconds: u64| seconds >= 3600);
-        if response.status != 200 || !is_lasting {
-            return;
-        }
-        if self.bytes + response.body.len() > Self::MAX_BYTES {
-            *self = Self::default();
-        }
-        self.bytes += response.body.len() + 1024;
-        self.by_url.insert(key, response.clone());
-    }
-}
 
 /// One page in the browser.
 struct Visit<'a> {

@@ -3,12 +3,11 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use pricetrail_model::Response;
 
-use crate::{FetchError, SiteClient, header};
+use crate::{FetchError, header};
 
 /// How one try ended badly.
 #[derive(Clone, Debug)]
@@ -88,32 +87,5 @@ impl Streak {
 
     pub(crate) fn is_too_long(&self) -> bool {
         self.0.load(Ordering::Relaxed) >= Self::LIMIT
-    }
-}
-
-impl SiteClient {
-    /// Tries until the fault is final or the retries are used up. `Retry-After` pauses the host's
-    /// gate, so the next try waits for it there.
-    pub(crate) async fn with_retries<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Fault>
-    where
-        F: Future<Output = Result<T, Fault>>,
-    {
-        let settings = self.site().fetch();
-        let mut waits = ExponentialBuilder::new()
-            .with_min_delay(*settings.retry_delay)
-            .with_max_delay(*settings.max_retry_delay)
-            .with_max_times(settings.retries as usize)
-            .with_jitter()
-            .build();
-        loop {
-            let (message, cause) = match attempt().await {
-                Err(Fault::Transient { message, cause }) => (message, cause),
-                other => return other,
-            };
-            let Some(wait) = waits.next() else { return Err(Fault::Transient { message, cause }) };
-            let wait = wait.min(*settings.max_retry_delay);
-            tracing::debug!(site = %self.site().id(), ?wait, "{message}; trying again");
-            self.unless_blocked(tokio::time::sleep(wait)).await?;
-        }
     }
 }

@@ -55,7 +55,7 @@ impl Webhook {
         let url = url
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| UsageError::new("a webhook in pricetrail.toml is not a URL"))?;
-        crate::install_tls();
+        pricetrail_store::install_tls();
         let client = reqwest::Client::builder()
             .connect_timeout(Duration::from_secs(5))
             .timeout(Duration::from_secs(10))

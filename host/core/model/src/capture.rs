@@ -3,10 +3,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{CaptureId, Digest, Period, Release, Request, SiteId};
-
-/// HTTP headers in the order sent, named in lower case.
-pub type Headers = Vec<(String, String)>;
+use crate::{CaptureId, Digest, Headers, Period, Release, Request, SiteId};
 
 /// Response headers that can help a parser or an auditor, and carry no session.
 const KEPT_HEADERS: [&str; 12] = [

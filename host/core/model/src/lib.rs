@@ -48,7 +48,7 @@ pub mod text;
 
 pub use amount::Amount;
 pub use cache::cache_folder;
-pub use capture::{Capture, CaptureRecord, Headers, Lineage, Market, Page, Response};
+pub use capture::{Capture, CaptureRecord, Lineage, Market, Page, Response};
 pub use clock::{Clock, whole_seconds};
 pub use digest::{Digest, FieldHasher};
 pub use error::UsageError;
@@ -59,4 +59,4 @@ pub use page_path::{page_path, without_tracking};
 pub use period::{Cadence, DateRange, Period};
 pub use reading::{Attempt, Outcome, Reading};
 pub use release::{Release, ReleaseChoice, Version};
-pub use request::{Method, Render, Request, RequestKind};
+pub use request::{Headers, Method, Render, Request, RequestKind};

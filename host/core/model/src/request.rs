@@ -1,7 +1,10 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{FieldHasher, Headers, without_tracking};
+use crate::{FieldHasher, without_tracking};
+
+/// HTTP headers in the order sent, named in lower case.
+pub type Headers = Vec<(String, String)>;
 
 /// The HTTP methods that Pricetrail uses.
 #[derive(

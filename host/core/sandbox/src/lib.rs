@@ -14,6 +14,7 @@
 //! ```
 
 mod cache;
+mod contract;
 mod limits;
 mod module;
 mod v1;
@@ -26,8 +27,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
+pub use crate::contract::{Mode, SelectorsError};
 pub use crate::limits::Limits;
-pub use crate::module::{Mode, Module, SelectorsError};
+pub use crate::module::Module;
 use pricetrail_model::cache_folder;
 
 /// The stock engine: the module of every site that has none of its own.

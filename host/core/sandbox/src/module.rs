@@ -1,42 +1,16 @@
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use pricetrail_model::{Market, Outcome, Page, Reading, UsageError};
+use pricetrail_model::{Market, Outcome, Page, Reading};
 use wasmtime::component::Linker;
 use wasmtime::{Store, Trap, WasmCoreDump};
 
-use crate::{Limits, Sandbox, cache, v1};
+use crate::{Limits, Mode, Sandbox, SelectorsError, cache, v1};
 
 const MAX_MODULE: usize = 32 << 20;
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 const PANIC_MARK: &[u8] = b"PRICETRAIL-PANIC:";
 const MAX_PANIC_MESSAGE: usize = 2 << 10;
-
-/// What is wanted of a parse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// The reading.
-    Read,
-    /// The reading, with the rules that were tried.
-    Explain,
-}
-
-/// A mistake that a module found in its selectors.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SelectorsError {
-    /// What is wrong.
-    pub message: String,
-    /// Where, in bytes.
-    pub span: Option<Range<usize>>,
-}
-
-impl SelectorsError {
-    /// The mistake with its line, in `selectors` read from `file`.
-    pub fn in_file(&self, file: impl std::fmt::Display, selectors: &str) -> UsageError {
-        UsageError::in_file(file, selectors, self.span.clone(), &self.message)
-    }
-}
 
 /// A compiled parser module. Clones share the code.
 #[derive(Clone)]

@@ -1,15 +1,13 @@
-use std::path::Path;
+//! What each kind of store must be able to do.
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
 use bytes::Bytes;
-use pricetrail_model::UsageError;
 
-use crate::bucket::Bucket;
-use crate::folder::Folder;
-use crate::{Environment, Lease};
+use crate::Lease;
 
 /// How a create-only write ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,20 +30,4 @@ pub(crate) trait Backend: Send + Sync {
     async fn put(&self, key: &str, bytes: Bytes) -> Result<()>;
     async fn delete(&self, key: &str) -> Result<()>;
     async fn try_lease(self: Arc<Self>, key: &str, term: Duration) -> Result<Option<Lease>>;
-}
-
-pub(crate) async fn open(
-    environment: &Environment,
-    location: &str,
-    base: &Path,
-) -> Result<Arc<dyn Backend>> {
-    match location.split_once("://") {
-        // Either would make a folder of that very name in the workspace.
-        None if location.starts_with('~') || location.find(":/").is_some_and(|at| at > 1) => {
-            let advice = "write a folder's whole path, or a bucket as gs://bucket/prefix";
-            Err(UsageError::new(format!("{location} is no store: {advice}")).into())
-        }
-        None => Ok(Arc::new(Folder::new(base.join(location)))),
-        Some((scheme, path)) => Ok(Arc::new(Bucket::open(scheme, path, environment).await?)),
-    }
 }

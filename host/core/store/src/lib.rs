@@ -3,7 +3,8 @@
 //! An [`ArchiveStore`] can create, read and list, and has no way to overwrite or delete. A
 //! [`WorkStore`] is disposable, so it can, and it hands out [`Lease`]s. Both open a location as
 //! `pricetrail.toml` writes it: a folder, or a `gs://`, `s3://` or `az://` bucket with an optional
-//! prefix. In a bucket, each call is retried for about a minute before it fails.
+//! prefix. In a bucket, each call is retried for about a minute before it fails. Clients of other
+//! cloud services start with [`install_tls`] and [`retry()`] in the same way.
 //!
 //! ```
 //! # tokio::runtime::Runtime::new()?.block_on(async {
@@ -19,29 +20,45 @@
 mod backend;
 mod bucket;
 mod disk;
+mod environment;
 mod folder;
 mod lease;
-pub mod remote;
+mod retry;
+mod tls;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use pricetrail_model::UsageError;
 
 use crate::backend::Backend;
 pub use crate::backend::Created;
+use crate::bucket::Bucket;
+pub use crate::bucket::GOOGLE_SIGN_IN;
+pub use crate::environment::Environment;
+use crate::environment::process_environment;
+use crate::folder::Folder;
 pub use crate::lease::Lease;
+pub use crate::retry::{Fault, retry};
+pub use crate::tls::install_tls;
 
-/// The variables that say where a bucket's service is and how to sign in to it.
-pub type Environment = BTreeMap<String, String>;
-
-fn process_environment() -> Environment {
-    std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        .collect()
+async fn open_backend(
+    environment: &Environment,
+    location: &str,
+    base: &Path,
+) -> Result<Arc<dyn Backend>> {
+    match location.split_once("://") {
+        // Either would make a folder of that very name in the workspace.
+        None if location.starts_with('~') || location.find(":/").is_some_and(|at| at > 1) => {
+            let advice = "write a folder's whole path, or a bucket as gs://bucket/prefix";
+            Err(UsageError::new(format!("{location} is no store: {advice}")).into())
+        }
+        None => Ok(Arc::new(Folder::new(base.join(location)))),
+        Some((scheme, path)) => Ok(Arc::new(Bucket::open(scheme, path, environment).await?)),
+    }
 }
 
 /// Reading, which both stores share. Keys are relative and separated by `/`.
@@ -94,7 +111,7 @@ impl ArchiveStore {
 
     /// Like [`open`](Self::open), with these variables in place of the process's.
     pub async fn open_in(environment: &Environment, location: &str, base: &Path) -> Result<Self> {
-        Ok(Self(Store(backend::open(environment, location, base).await?)))
+        Ok(Self(Store(open_backend(environment, location, base).await?)))
     }
 
     /// Writes the object unless its key is taken. It appears whole or not at all, and is durable
@@ -116,7 +133,7 @@ impl WorkStore {
 
     /// Like [`open`](Self::open), with these variables in place of the process's.
     pub async fn open_in(environment: &Environment, location: &str, base: &Path) -> Result<Self> {
-        Ok(Self(Store(backend::open(environment, location, base).await?)))
+        Ok(Self(Store(open_backend(environment, location, base).await?)))
     }
 
     /// Writes the object, replacing any other. Readers see the old one or the new one.

@@ -1,7 +1,7 @@
 //! The tables of markdown advice: its rules, what it said, and what came of that.
 
 use crate::Kind::{Amount, Boolean, Date, Integer, Json, Text};
-use crate::tables::{optional, required};
+use crate::schema::{optional, required};
 use crate::{Scope, Table};
 
 /// The rules file, as rows. dbt joins them, so nothing that a user types becomes SQL.

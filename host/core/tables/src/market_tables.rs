@@ -1,7 +1,7 @@
 //! The tables of the market: rates of exchange, vendors' prices, and the alerts that were sent.
 
 use crate::Kind::{Amount, Boolean, Date, Integer, Text};
-use crate::tables::{optional, required};
+use crate::schema::{optional, required};
 use crate::{Scope, Table};
 
 /// The user's rates of exchange.

@@ -1,3 +1,7 @@
+//! What a table is made of.
+
+use self::Kind::{Date, Integer, Text, Timestamp};
+
 /// One row, by column name. Amounts, dates and times are strings, as `--json` prints them.
 pub type Row = serde_json::Map<String, serde_json::Value>;
 
@@ -58,9 +62,33 @@ impl Table {
     /// Its columns: those that every table of its scope has, then its own.
     pub fn columns(&self) -> impl Iterator<Item = &'static Column> + use<> {
         let common: &[Column] = match self.scope {
-            Scope::Site => &crate::tables::COMMON,
-            Scope::Workspace => &crate::workspace_tables::COMMON,
+            Scope::Site => &OF_EVERY_SITE_TABLE,
+            Scope::Workspace => &OF_EVERY_LEDGER,
         };
         common.iter().chain(self.own_columns)
     }
 }
+
+pub(crate) const fn required(name: &'static str, kind: Kind, description: &'static str) -> Column {
+    Column { name, kind, required: true, description }
+}
+
+pub(crate) const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Column {
+    Column { name, kind, required: false, description }
+}
+
+#[rustfmt::skip]
+const OF_EVERY_SITE_TABLE: [Column; 5] = [
+    required("site", Text, "The site's name in the registry."),
+    required("period", Text, "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about."),
+    required("period_start", Date, "The period's first day."),
+    required("manifest", Integer, "The sequence number of the site's manifest that commits the row. Higher is later."),
+    required("batch_id", Text, "The file that the row came in, as <table>/<site>/<manifest>."),
+];
+
+#[rustfmt::skip]
+const OF_EVERY_LEDGER: [Column; 3] = [
+    required("sequence", Integer, "The number of the batch that the row came in. Higher is later."),
+    required("batch_id", Text, "The file that the row came in, as <table>/<sequence>."),
+    required("recorded_at", Timestamp, "When the batch was written."),
+];

@@ -1,29 +1,13 @@
 //! The tables that hold each site's history.
 
 use crate::Kind::{Amount, Boolean, Date, Integer, Json, Text, Timestamp};
-use crate::{Column, Kind, Scope, Table};
+use crate::schema::{optional, required};
+use crate::{Scope, Table};
 
 /// A site's tables, in the order that its batches are written. `manifests` is last, so a reader
 /// that sees a manifest's row there sees all its other rows too.
 pub static TABLES: [&Table; 8] =
     [&OBSERVATIONS, &READINGS, &FOLLOW_UPS, &URLS, &RELEASES, &EVENTS, &RUNS, &MANIFESTS];
-
-pub(crate) const fn required(name: &'static str, kind: Kind, description: &'static str) -> Column {
-    Column { name, kind, required: true, description }
-}
-
-pub(crate) const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Column {
-    Column { name, kind, required: false, description }
-}
-
-#[rustfmt::skip]
-pub(crate) const COMMON: [Column; 5] = [
-    required("site", Text, "The site's name in the registry."),
-    required("period", Text, "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about."),
-    required("period_start", Date, "The period's first day."),
-    required("manifest", Integer, "The sequence number of the site's manifest that commits the row. Higher is later."),
-    required("batch_id", Text, "The file that the row came in, as <table>/<site>/<manifest>."),
-];
 
 /// Offers as they were read.
 #[rustfmt::skip]

@@ -1,10 +1,10 @@
 //! The tables that belong to no site.
 
-use crate::Kind::{Amount, Date, Integer, Json, Text, Timestamp};
+use crate::Kind::{Amount, Date, Integer, Json, Text};
 use crate::advice_tables::{ADVICE_RULES, APPLIED_ADVICE, RECOMMENDATIONS, SALES};
 use crate::market_tables::{PRICE_ALERTS, RATES, VENDOR_PRICES};
-use crate::tables::{optional, required};
-use crate::{Column, Scope, Table};
+use crate::schema::{optional, required};
+use crate::{Scope, Table};
 
 /// Every table whose scope is the workspace.
 pub static LEDGERS: [&Table; 11] = [
@@ -19,13 +19,6 @@ pub static LEDGERS: [&Table; 11] = [
     &RECOMMENDATIONS,
     &APPLIED_ADVICE,
     &SALES,
-];
-
-#[rustfmt::skip]
-pub(crate) const COMMON: [Column; 3] = [
-    required("sequence", Integer, "The number of the batch that the row came in. Higher is later."),
-    required("batch_id", Text, "The file that the row came in, as <table>/<sequence>."),
-    required("recorded_at", Timestamp, "When the batch was written."),
 ];
 
 /// Our own products.

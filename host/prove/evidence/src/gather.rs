@@ -15,7 +15,8 @@ use pricetrail_tables::{find, observation};
 use url::Url;
 
 use crate::Proof;
-use crate::bundle::Files;
+use crate::bundle::pack_price;
+use crate::files::Files;
 
 /// The rows that stand for the offers at `url` in the period that `day` falls in, priced ones first.
 ///
@@ -74,7 +75,7 @@ pub async fn prove(services: &Services, id: &ObservationId) -> Result<(Proof, Ve
             proof.observation == stored,
             "the stored row is not what the page gives; `pricetrail audit` shows the damage"
         );
-        let zip = files.pack_price(&proof)?;
+        let zip = pack_price(files, &proof)?;
         Ok((proof, zip))
     })
     .await?

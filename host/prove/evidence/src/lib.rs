@@ -1,22 +1,26 @@
-//! Evidence bundles that prove one price anywhere, and audit reports.
+//! Evidence bundles that prove one price anywhere, and the reports that people read.
 //!
 //! [`prove`] copies all that an observation rests on from the archive into a zip. [`verify`] needs
 //! nothing but that zip. Both arrive at a [`Proof`] by the same code, which runs the module again.
 //! [`prove_advice`] packs a recommendation with the bundle of each price behind it.
+//!
+//! Each bundle holds a [`report`], and an audit's is made in the same way.
 
-mod advice;
-mod advice_page;
-mod audit_page;
+mod advice_bundle;
+mod advice_proof;
 mod bundle;
+mod files;
 mod gather;
 mod proof;
-mod proof_page;
 pub mod report;
+mod verify;
 
-pub use advice::{AdviceProof, prove_advice};
-pub use advice_page::{ADVICE_CANNOT_PROVE, ADVICE_PROVES};
-pub use audit_page::audit_page;
-pub use bundle::{MAX_BUNDLE_BYTES, Subject, Verified, verify};
+pub use advice_bundle::prove_advice;
+pub use advice_proof::AdviceProof;
+pub use files::MAX_BUNDLE_BYTES;
 pub use gather::{observations_at, prove, stored_row};
 pub use proof::{Proof, ProvenReading};
-pub use proof_page::{CANNOT_PROVE, PROVES};
+pub use report::advice::{ADVICE_CANNOT_PROVE, ADVICE_PROVES};
+pub use report::audit::audit_page;
+pub use report::price::{CANNOT_PROVE, PROVES};
+pub use verify::{Subject, Verified, verify};

@@ -14,7 +14,7 @@ use pricetrail_model::{
 use pricetrail_sandbox::{Mode, Module, Sandbox};
 use serde::Serialize;
 
-use crate::bundle::Files;
+use crate::files::Files;
 
 /// What a bundle shows to be so.
 #[derive(Clone, Debug, Serialize)]

@@ -1,38 +1,13 @@
-//! Self-contained HTML reports, and a page's source with its fields marked.
+//! Self-contained HTML reports: of a price, a recommendation and an audit. All text is escaped.
 //!
 //! [`page`] frames a report. [`page_text`] decodes a body as its parser did, and [`marked_source`]
-//! and [`excerpt`] show where an offer's fields stand in it. All text is escaped.
+//! and [`excerpt`] show where an offer's fields stand in it.
 
+pub(crate) mod advice;
+pub(crate) mod audit;
+mod frame;
+pub(crate) mod price;
 mod source;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-
-pub use crate::report::source::{excerpt, marked_source, page_text};
-
-/// A whole document that runs no script and loads nothing.
-///
-/// Its style knows the classes `good`, `bad`, `muted`, `number` and `verdict`.
-pub fn page(title: &str, body: Markup) -> String {
-    let document = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (title) }
-                style { (PreEscaped(include_str!("report/report.css"))) }
-            }
-            body {
-                main { h1 { (title) } (body) }
-                footer { "Pricetrail" }
-            }
-        }
-    };
-    document.into_string()
-}
-
-/// Labelled values, as a table of two columns.
-pub fn facts<L: AsRef<str>>(facts: impl IntoIterator<Item = (L, String)>) -> Markup {
-    html! { table.facts { @for (label, value) in facts { tr { th scope="row" { (label.as_ref()) } td { (value) } } } } }
-}
+pub use self::frame::{facts, page};
+pub use self::source::{excerpt, marked_source, page_text};

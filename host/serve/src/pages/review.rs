@@ -1,7 +1,5 @@
 //! Match review: one pair at a time, one key for each decision. It is the only write.
 
-use std::collections::VecDeque;
-
 use axum::Form;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
@@ -12,10 +10,11 @@ use pricetrail_matching::{Entry, Queue, Side, Verdict};
 use pricetrail_model::text::{fold, words};
 use pricetrail_sheet::Format;
 use serde::Deserialize;
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio::sync::{MappedMutexGuard, MutexGuard};
 use utoipa::IntoParams;
 
 use crate::app::{App, Shared};
+use crate::desk::Session;
 use crate::frame::Page;
 use crate::params::{Here, Listing};
 use crate::problem::{Problem, Result};
@@ -33,17 +32,6 @@ const VERDICTS: [(Verdict, &str, &str); 3] = [
     (Verdict::Comparable, "Comparable", "c"),
     (Verdict::No, "No match", "n"),
 ];
-
-pub(crate) struct Desk {
-    reviewer: String,
-    session: Mutex<Option<Session>>,
-}
-
-struct Session {
-    queue: Queue,
-    /// Who decided what, the latest first.
-    recent: VecDeque<(String, Entry, Verdict)>,
-}
 
 #[derive(Deserialize, IntoParams)]
 pub(super) struct Place {
@@ -63,12 +51,6 @@ pub(super) struct Decision {
     offer: String,
     product: String,
     verdict: Verdict,
-}
-
-impl Desk {
-    pub(crate) fn new(reviewer: String) -> Self {
-        Self { reviewer, session: Mutex::default() }
-    }
 }
 
 impl Place {

@@ -103,4 +103,3 @@ pub struct Agreement {
     pub price_agreement: Option<f64>,
     pub stock_agreement: Option<f64>,
 }
-

@@ -107,4 +107,3 @@ pub struct Release {
     pub module_sha256: Option<String>,
     pub selectors_sha256: Option<String>,
 }
-

@@ -5,7 +5,8 @@ use pricetrail_model::Digest;
 use pricetrail_store::WorkStore;
 use rustc_hash::FxHashMap;
 
-use crate::embed::{Model, Vectors, fingerprint};
+use crate::embed::{Model, Vectors};
+use crate::fingerprint::fingerprint;
 
 /// Vectors are saved this many at a time, so an interrupted run loses a minute or so.
 const SHARD: usize = 16_384;

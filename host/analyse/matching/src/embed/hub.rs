@@ -61,7 +61,7 @@ impl Hub {
     }
 
     async fn download(&self, path: &str, to: &Path) -> Result<()> {
-        pricetrail_store::remote::install_tls();
+        pricetrail_store::install_tls();
         let client = reqwest::Client::builder().read_timeout(Duration::from_secs(300)).build()?;
         let mut request = client.get(format!("{}/{path}", self.endpoint.trim_end_matches('/')));
         if let Some(token) = &self.token {

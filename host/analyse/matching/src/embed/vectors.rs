@@ -5,6 +5,8 @@ use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::nearest::{Best, Neighbour};
+
 /// Queries and stored vectors meet in tiles of this many each, whose products fit in the cache.
 const TILE: usize = 512;
 
@@ -13,15 +15,6 @@ const TILE: usize = 512;
 pub struct Vectors {
     dimensions: usize,
     values: Vec<i8>,
-}
-
-/// A stored thing that is near a query.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbour {
-    /// Its place among those searched.
-    pub index: u32,
-    /// How near, up to 1.
-    pub similarity: f32,
 }
 
 impl Vectors {
@@ -117,37 +110,4 @@ fn dot(a: &[i8], b: &[i8]) -> f32 {
 
 fn length(row: &[i8]) -> f32 {
     dot(row, row).sqrt().max(1.0)
-}
-
-/// The nearest few of all that it was offered. Of equals, the first stays.
-#[derive(Clone, Debug)]
-pub struct Best {
-    count: usize,
-    floor: f32,
-    found: Vec<Neighbour>,
-}
-
-impl Best {
-    /// Keeps up to `count`.
-    pub fn new(count: usize) -> Self {
-        Self { count, floor: f32::MIN, found: Vec::with_capacity(count + 1) }
-    }
-
-    /// Keeps this one if it is among the nearest so far.
-    #[inline]
-    pub fn offer(&mut self, index: u32, similarity: f32) {
-        if similarity > self.floor {
-            let at = self.found.partition_point(|kept| kept.similarity >= similarity);
-            self.found.insert(at, Neighbour { index, similarity });
-            self.found.truncate(self.count);
-            if self.found.len() == self.count {
-                self.floor = self.found.last().map_or(f32::MAX, |last| last.similarity);
-            }
-        }
-    }
-
-    /// Nearest first.
-    pub fn into_sorted(self) -> Vec<Neighbour> {
-        self.found
-    }
 }

@@ -13,4 +13,3 @@ pub fn today(services: &Services) -> Date {
 pub(crate) fn latest_day(services: &Services) -> Date {
     today(services).saturating_add(jiff::Span::new().days(1))
 }
-

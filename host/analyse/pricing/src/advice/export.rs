@@ -3,10 +3,10 @@
 use anyhow::Result;
 use pricetrail_history::Services;
 use pricetrail_marts::{AdvisedPrice, published_advice};
-use pricetrail_tables::recommendation::Advice;
 use pricetrail_model::{Amount, UsageError};
 use pricetrail_sheet::{Cell, Format};
 use pricetrail_tables::advice_tables::ADVICE_RULES;
+use pricetrail_tables::recommendation::Advice;
 use pricetrail_tables::workspace_tables::{CATALOGUE, MATCH_DECISIONS};
 
 use crate::advice::applied::applied_after;

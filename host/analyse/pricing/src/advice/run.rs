@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use pricetrail_history::Services;
 use pricetrail_marts::{Session, rows_in};
-use pricetrail_tables::recommendation::Advice;
 use pricetrail_tables::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
+use pricetrail_tables::recommendation::Advice;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use pricetrail_history::Services;
-use pricetrail_marts::{AdviceStatus, Confidence, Elasticity, Recommendation, Stopped, Verdicts, published_advice};
+use pricetrail_marts::{
+    AdviceStatus, Confidence, Elasticity, Recommendation, Stopped, Verdicts, published_advice,
+};
 use pricetrail_pricing::advice::{Country, Rules, Selection, today};
 use pricetrail_tables::recommendation::Advice;
 use serde_json::{Value, json};
@@ -89,7 +91,8 @@ pub(super) async fn list(
             row.lowest_price_30d.map_or(Advice::HISTORY_TOO_SHORT.into(), |low| low.to_string()),
             row.rule,
             or_blank(row.limited_by),
-            row.outcome_status.map_or(row.advice_status.as_ref().into(), |outcome| format!("applied, {outcome}")),
+            row.outcome_status
+                .map_or(row.advice_status.as_ref().into(), |outcome| format!("applied, {outcome}")),
             row.recommendation_id,
         ]
     };

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use super::changes::print_diff;
 use crate::args::{DateArgs, SampleArgs};
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::{App, Exit, output};
 
 #[derive(clap::Args)]

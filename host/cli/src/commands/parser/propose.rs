@@ -9,7 +9,7 @@ use pricetrail_suggest::{Found, Repair, Specimen, Status, heal_site, suggest_for
 use serde::Serialize;
 
 use super::changes::print_diff;
-use super::named_page;
+use super::page::named_page;
 use crate::output::{self, count, offer_cells, printable};
 use crate::{App, Exit};
 

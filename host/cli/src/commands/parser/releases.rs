@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::changes::{print_diff, print_fixture};
 use crate::args::SignatureArgs;
-use crate::logging::{self, Bar};
+use crate::bars::Bar;
+use crate::logging;
 use crate::{App, Exit, output};
 
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use pricetrail_model::SiteId;
 use pricetrail_registry::HttpUrl;
 
 use super::changes::print_fixture;
-use super::named_page;
+use super::page::named_page;
 use crate::output::{self, count};
 use crate::{App, Exit, logging};
 

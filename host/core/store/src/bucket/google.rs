@@ -1,6 +1,5 @@
 //! Google Cloud Storage.
 
-use crate::remote::{Fault, GOOGLE_SIGN_IN};
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use bytes::{Bytes, BytesMut};
@@ -13,8 +12,12 @@ use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Condition, Listing, Page, Service, Version, content_type};
-use crate::Environment;
+use super::service::{Condition, Listing, Page, Service, Version, content_type};
+use crate::{Environment, Fault};
+
+/// What to tell a person when Google's libraries find no account.
+pub const GOOGLE_SIGN_IN: &str =
+    "no Google credentials; outside Google Cloud, run `gcloud auth application-default login`";
 
 const GOOGLE: &str = "https://storage.googleapis.com";
 const EMULATOR: &str = "STORAGE_EMULATOR_HOST";

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::{Bucket, Condition, Version};
+use super::Bucket;
+use super::service::{Condition, Version};
 use crate::lease::{KEEPERS, Lease};
 
 /// Cloud Storage takes one write a second to an object.

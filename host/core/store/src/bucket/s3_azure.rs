@@ -3,7 +3,6 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::remote::Fault;
 use async_trait::async_trait;
 use bytes::Bytes;
 use object_store::aws::{AmazonS3, AmazonS3Builder, Checksum};
@@ -16,8 +15,8 @@ use object_store::{
 };
 use pricetrail_model::UsageError;
 
-use super::{Condition, Listing, Page, Service, Version, content_type};
-use crate::Environment;
+use super::service::{Condition, Listing, Page, Service, Version, content_type};
+use crate::{Environment, Fault};
 
 pub(super) struct Client<S>(S);
 

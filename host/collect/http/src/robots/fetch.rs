@@ -1,60 +1,21 @@
-//! Fetches each origin's robots.txt, and keeps it for a day.
+//! Fetches each origin's robots.txt when it is first needed, and again when it is stale.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::robots::{MAX_BYTES, Robots};
 use bytes::Bytes;
 use pricetrail_model::{Request, Response};
-use tokio::time::Instant;
 use url::Url;
 
 use crate::address::screen;
-use crate::exchange::{Hop, Purpose, status_text};
+use crate::hop::{Hop, Purpose, status_text};
 use crate::redirect::Trail;
 use crate::retry::Fault;
-use crate::{FetchError, SiteClient, lock};
+use crate::robots::cache::{InForce, RobotsFile};
+use crate::{FetchError, SiteClient};
 
-/// The name that a `User-agent` line addresses Pricetrail by.
-const PRODUCT: &str = "Pricetrail";
-/// RFC 9309's limit on caching.
-const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
 /// RFC 9309 asks that at least this many redirects be followed.
 const FEWEST_REDIRECTS: u32 = 5;
-
-/// An origin's robots.txt, as evidence of what was allowed.
-#[derive(Clone, Debug)]
-pub struct RobotsFile {
-    /// Where it was asked for.
-    pub url: Url,
-    /// The final HTTP status, or none if it could not be fetched.
-    pub status: Option<u16>,
-    /// As much of the file as is read. Empty unless the status is 2xx.
-    pub body: Bytes,
-}
-
-pub(crate) struct InForce {
-    pub(crate) rules: Robots,
-    file: RobotsFile,
-    fetched: Instant,
-}
-
-#[derive(Default)]
-pub(crate) struct RobotsCache {
-    /// Held by the one site that fetches it, while the others wait.
-    fetching: tokio::sync::Mutex<()>,
-    latest: Mutex<Option<Arc<InForce>>>,
-}
-
-impl RobotsCache {
-    fn latest(&self) -> Option<Arc<InForce>> {
-        lock(&self.latest).clone()
-    }
-
-    fn fresh(&self) -> Option<Arc<InForce>> {
-        self.latest().filter(|robots| robots.fetched.elapsed() < FRESH_FOR)
-    }
-}
 
 impl SiteClient {
     /// The robots.txt of each of the site's origins that has been asked for.
@@ -93,7 +54,7 @@ impl SiteClient {
         let delay = cache.latest().map(|stale| stale.rules.crawl_delay()).unwrap_or_default();
         // Retried even for discovery, since nothing at all can be fetched without it.
         match self.with_retries(|| self.fetch_robots(&url, delay)).await.map_err(FetchError::from) {
-            Ok(response) => Ok(lock(&cache.latest).insert(Arc::new(read(url, &response))).clone()),
+            Ok(response) => Ok(cache.keep(url, &response)),
             Err(error) if error.stops_site() => Err(error),
             Err(error) => {
                 let message = format!("robots.txt cannot be read, so nothing is fetched: {error}");
@@ -137,21 +98,4 @@ fn robots_url(on: &Url) -> Url {
     url.set_query(None);
     url.set_fragment(None);
     url
-}
-
-fn read(url: Url, response: &Response) -> InForce {
-    let body: &[u8] = if response.status < 300 { &response.body } else { &[] };
-    // Windows editors save as UTF-16, and whoever did so still meant the rules.
-    let rules = match body {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            Robots::parse(pricetrail_html::decode_plain(body, None).text.as_bytes(), PRODUCT)
-        }
-        _ => Robots::parse(body, PRODUCT),
-    };
-    // A home page served in its place is not worth holding for each of a thousand hosts.
-    let is_page = body.trim_ascii_start().starts_with(b"<") && rules.is_empty();
-    let kept = body.len().min(if is_page { 4 << 10 } else { MAX_BYTES });
-    let body = Bytes::copy_from_slice(&body[..kept]);
-    let file = RobotsFile { url, status: Some(response.status), body };
-    InForce { rules, file, fetched: Instant::now() }
 }

@@ -2,32 +2,18 @@
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_history::Services;
-use pricetrail_model::ObservationId;
-use pricetrail_tables::recommendation::{Evidence, StoredRecommendation, RecommendationId};
 use pricetrail_sandbox::Sandbox;
 use pricetrail_tables::into_row;
-use serde::Serialize;
+use pricetrail_tables::recommendation::{Evidence, RecommendationId, StoredRecommendation};
 use serde_json::json;
 
-use crate::advice_page::advice_page;
-use crate::bundle::{FORMAT, Files, verify_price};
-use crate::{Proof, prove};
+use crate::advice_proof::place;
+use crate::bundle::verify_price;
+use crate::files::{FORMAT, Files};
+use crate::report::advice::advice_page;
+use crate::{AdviceProof, Proof, prove};
 
 pub(crate) const CLAIM: &str = "recommendation.json";
-
-/// What a recommendation's bundle shows to be so.
-#[derive(Clone, Debug, Serialize)]
-pub struct AdviceProof {
-    /// The row, which is what its id says.
-    pub recommendation: StoredRecommendation,
-    /// The proof of each piece of its evidence, in order.
-    pub prices: Vec<Proof>,
-}
-
-/// Where the bundle of one price stands in that of a recommendation.
-pub(crate) fn place(id: &ObservationId) -> String {
-    format!("prices/{id}.zip")
-}
 
 /// The evidence bundle for one recommendation, as a zip, and what it proves.
 pub async fn prove_advice(

@@ -1,6 +1,9 @@
-use crate::report::{facts, page};
+//! The report of an audit.
+
 use maud::html;
 use pricetrail_replay::AuditReport;
+
+use crate::report::{facts, page};
 
 /// An audit's report as one page. `covers` says which sites, sample and shard it was of.
 pub fn audit_page(report: &AuditReport, covers: &str) -> String {

@@ -1,8 +1,6 @@
-//! What all clients of remote services share.
+//! Repeating a call to a bucket or to BigQuery for as long as its fault may pass.
 //!
-//! [`install_tls`] comes before any client is built. [`retry`] repeats a call to a store or to
-//! BigQuery for as long as its [`Fault`] may pass. Sites are not called this way: their retries
-//! obey the registry.
+//! Sites are not called this way: their retries obey the registry.
 
 use std::time::Duration;
 
@@ -19,19 +17,6 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 /// little and a large object still gets through a slow link.
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_PATIENCE: Duration = Duration::from_secs(480);
-
-/// What to tell a person when Google's libraries find no account.
-pub const GOOGLE_SIGN_IN: &str =
-    "no Google credentials; outside Google Cloud, run `gcloud auth application-default login`";
-
-/// Chooses the process's cryptography for TLS. Calling it again does nothing.
-///
-/// Google's two client libraries each enable another of rustls's providers, and with both linked
-/// rustls panics rather than choose.
-pub fn install_tls() {
-    // The only failure is that a provider is installed already.
-    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-}
 
 /// Why one try of a call failed.
 #[derive(Debug)]

@@ -1,10 +1,10 @@
 //! The report in a bundle, for a reader who runs nothing.
 
-use crate::report::{excerpt, facts, marked_source, page, page_text};
 use maud::{Markup, html};
 use pricetrail_model::Offer;
 
 use crate::Proof;
+use crate::report::{excerpt, facts, marked_source, page, page_text};
 
 /// What a bundle that verifies shows.
 pub const PROVES: &str = "The module and selectors in this bundle, run on the page in it, give exactly this row. \

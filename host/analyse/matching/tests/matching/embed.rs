@@ -1,7 +1,5 @@
 //! A tiny model with random weights, served as the hub serves one.
 
-#![allow(clippy::unwrap_used, reason = "a test")]
-
 use std::path::Path;
 
 use pricetrail_matching::embed::{Cache, Hub, Model, Vectors};

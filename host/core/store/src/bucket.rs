@@ -6,59 +6,20 @@
 mod google;
 mod lease;
 mod s3_azure;
+mod service;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::remote::{Fault, install_tls, retry};
 use anyhow::Result;
 use async_trait::async_trait;
 use bytes::Bytes;
 use pricetrail_model::UsageError;
 
+pub use self::google::GOOGLE_SIGN_IN;
+use self::service::{Condition, Listing, Service, Version};
 use crate::backend::Backend;
-use crate::{Created, Environment, Lease};
-
-/// Tells one write of an object from all others: a generation, or an ETag.
-type Version = String;
-
-/// What must hold of an object for a write to happen.
-#[derive(Clone, Debug)]
-enum Condition {
-    Always,
-    Absent,
-    Still(Version),
-}
-
-/// What to list.
-#[derive(Clone, Copy)]
-struct Listing<'a> {
-    prefix: &'a str,
-    /// Where to start. It saves work only: a service may return this name, and earlier ones.
-    from: Option<&'a str>,
-    /// Whether to give the folders directly under the prefix, and no objects.
-    folders: bool,
-}
-
-/// Part of a listing.
-struct Page {
-    names: Vec<String>,
-    next: Option<String>,
-}
-
-#[async_trait]
-trait Service: Send + Sync {
-    async fn read(&self, name: &str) -> Result<Option<(Bytes, Version)>, Fault>;
-    /// Gives `None` if the condition does not hold.
-    async fn write(
-        &self,
-        name: &str,
-        bytes: Bytes,
-        condition: &Condition,
-    ) -> Result<Option<Version>, Fault>;
-    async fn delete(&self, name: &str) -> Result<(), Fault>;
-    async fn page(&self, listing: Listing<'_>, token: Option<&str>) -> Result<Page, Fault>;
-}
+use crate::{Created, Environment, Fault, Lease, install_tls, retry};
 
 pub(crate) struct Bucket {
     service: Box<dyn Service>,
@@ -179,14 +140,5 @@ impl Backend for Bucket {
 
     async fn try_lease(self: Arc<Self>, key: &str, term: Duration) -> Result<Option<Lease>> {
         lease::try_take(self, key, term).await
-    }
-}
-
-/// No object gets a `Content-Encoding`, or the service would hand out a capture inflated.
-fn content_type(name: &str) -> &'static str {
-    match name.rsplit_once('.').map(|(_, extension)| extension) {
-        Some("gz") => "application/gzip",
-        Some("json") => "application/json",
-        _ => "application/octet-stream",
     }
 }

@@ -1,7 +1,5 @@
 //! Whole runs on made-up catalogues, with no embedding model.
 
-#![allow(clippy::unwrap_used, reason = "a test")]
-
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;

@@ -1,11 +1,11 @@
 //! The report in a recommendation's bundle, for a reader who runs nothing.
 
-use crate::report::{excerpt, facts, page, page_text};
 use maud::html;
 
 use crate::AdviceProof;
-use crate::advice::place;
-use crate::proof_page::{CANNOT_PROVE, how_to_check, price};
+use crate::advice_proof::place;
+use crate::report::price::{CANNOT_PROVE, how_to_check, price};
+use crate::report::{excerpt, facts, page, page_text};
 
 /// What a recommendation's bundle that verifies shows.
 pub const ADVICE_PROVES: &str = "This is the row that the recommendation's id was made from, and each competitor's price in it is what the archived parser reads on the archived page.";
