@@ -35,7 +35,7 @@ VARS = ("--vars", "{memory_days: 37}")
 DUE = ("int_due_sites", "int_market_changes", "int_market_due_sites")
 # The generated archive has no follow-up, and only `pricetrail advise` makes advice that is open.
 EMPTY = ("stg_follow_ups", "dash_advised_prices")
-ADVICE = "int_advice_guards+,+fct_advice"
+ADVICE = "int_advice_guardrails+,+fct_advice"
 
 
 def use_duckdb(name: str, archive: Path) -> Any:

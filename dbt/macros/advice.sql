@@ -1,6 +1,6 @@
 {#
     Advice reckons in mills, whole thousandths of a currency's unit. Both engines then agree to the
-    last digit, and no rounding can take a price past a guard.
+    last digit, and no rounding can take a price past a guardrail.
 #}
 
 {# An amount in mills, rounded up. One that is too large to be a price gives null. #}

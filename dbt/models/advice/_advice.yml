@@ -5,13 +5,13 @@ models:
     data_tests:
       - not_null: { arguments: { column_name: part } }
 
-  - name: int_advice_guards
+  - name: int_advice_guardrails
     description: >-
-      One country that has a site, with its guards. Without a rules file there are no rows.
+      One country that has a site, with its guardrails. Without a rules file there are no rows.
     data_tests:
       - grain: { arguments: { columns: [country] } }
     columns:
-      - { name: guards_country, description: "The country, if it has guards of its own." }
+      - { name: guardrails_country, description: "The country, if it has guardrails of its own." }
       - { name: today, description: "The UTC day of the build. Only advice depends on it." }
 
   - name: int_advice_skus
@@ -49,7 +49,7 @@ models:
       - { name: evidence_fingerprint, description: "Stands for the competitors, their prices and their state." }
       - name: stopped_by
         description: >-
-          The guard that stops advice: no_price, stale_catalogue, too_little_evidence, no_stock,
+          The guardrail that stops advice: no_price, stale_catalogue, too_little_evidence, no_stock,
           wait, no_cost, least_step, margin_floor or price_ending.
 
   - name: int_advice_pasts
@@ -59,12 +59,12 @@ models:
       - grain: { arguments: { columns: [country, product_id] } }
     columns:
       - { name: lowest_30d_mills, description: "The lowest price of the 30 days before today, in thousandths. Empty unless snapshots cover them all." }
-      - { name: markdown_age, description: "The days since its price last fell, if a guard could care." }
+      - { name: markdown_age, description: "The days since its price last fell, if a guardrail could care." }
 
   - name: int_advice_prices
     description: >-
       One of the prices that a product's sizes have today, and the price to mark it down to: of
-      those with an ending that break no guard, the nearest to the rule's target.
+      those with an ending that break no guardrail, the nearest to the rule's target.
     data_tests:
       - grain: { arguments: { columns: [country, product_key, price_mills] } }
     columns:
@@ -78,7 +78,7 @@ models:
 
   - name: fct_advice
     description: >-
-      Today's verdict on one matched style and colour in one country. A guard that stops one size stops all.
+      Today's verdict on one matched style and colour in one country. A guardrail that stops one size stops all.
     data_tests:
       - grain: { arguments: { columns: [country, product_key] } }
     columns:

@@ -6,7 +6,7 @@ unit_tests:
       stale. The other products have a withheld page, a "from" price, no rate, and unknown stock.
     overrides: { env_vars: { PRICETRAIL_ADVICE_DAY: "2027-03-20" } }
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, today: 2027-03-20, fresh_days: 10 }]
       - input: ref('fct_competitor__coverage')
         format: csv
@@ -42,7 +42,7 @@ unit_tests:
     description: >-
       The catalogue names no currency but for "stated". "anywhere" names no country either.
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE }, { country: SE }]
       - input: ref('int_markets')
         rows: [{ country: DE, country_currency: EUR }, { country: FR, country_currency: EUR }, { country: SE, country_currency: SEK }]
@@ -77,7 +77,7 @@ unit_tests:
       "late" is exactly 10% above the mean of two middle prices, and "near" just under. A sold-out
       price is no part of the market. Categories are compared without case.
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, today: 2027-03-20, fresh_days: 10, catalogue_days: 7, least_competitors: 2 }]
       - input: ref('int_advice_rules')
         format: csv
@@ -132,14 +132,14 @@ unit_tests:
         stale,50000,,stale_catalogue,2027-03-19
         unpriced,,,no_price,2027-03-27
 
-  - name: no_ending_and_no_missing_cost_breaks_a_guard
+  - name: no_ending_and_no_missing_cost_breaks_a_guardrail
     model: int_advice_prices
     description: >-
       A step takes at most 30%, and the floor is 1.5 times the cost. The endings nearest to the aims
       of "step" and "floor" lie just below them. One size of "partly" has no cost. The dearer size of
       "sizes" keeps its distance.
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, margin_floor_bp: 2000, vat_bp: 2000, greatest_step_bp: 3000, least_step_bp: 500 }]
       - input: ref('int_advice_rules')
         format: csv
@@ -197,7 +197,7 @@ unit_tests:
       A snapshot of the same day corrected "typo".
     overrides: { env_vars: { PRICETRAIL_ADVICE_DAY: "2027-03-31" } }
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, today: 2027-03-31, wait_days: 14, catalogue_days: 20 }]
       - input: ref('int_advice_positions')
         rows: [{ country: DE, product_key: p, action: markdown }]
@@ -243,10 +243,10 @@ unit_tests:
         flash,70000,26
         typo,90000,
 
-  - name: a_guard_on_one_size_stops_a_markdown_and_no_hold
+  - name: a_guardrail_on_one_size_stops_a_markdown_and_no_hold
     model: fct_advice
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, wait_days: 14, least_competitors: 2 }]
       - input: ref('int_advice_positions')
         format: csv
@@ -286,7 +286,7 @@ unit_tests:
   - name: a_recommendation_is_open_only_while_today_agrees
     model: fct_recommendations
     given:
-      - input: ref('int_advice_guards')
+      - input: ref('int_advice_guardrails')
         rows: [{ country: DE, today: 2027-03-20 }]
       - input: ref('int_applied_items')
         rows: [{ recommendation_id: used, applied_on: 2027-03-18 }]
@@ -298,7 +298,7 @@ unit_tests:
           second,DE,a,2,markdown,1,2027-03-20
           old,DE,b,1,markdown,1,2027-03-19
           moved,DE,c,1,markdown,1,2027-03-25
-          guarded,DE,d,1,markdown,1,2027-03-25
+          stopped,DE,d,1,markdown,1,2027-03-25
           unmatched,DE,e,1,markdown,1,2027-03-25
           used,DE,f,1,markdown,1,2027-03-25
       - input: ref('fct_advice')
@@ -317,6 +317,6 @@ unit_tests:
         second,open
         old,expired
         moved,withdrawn
-        guarded,withdrawn
+        stopped,withdrawn
         unmatched,withdrawn
         used,applied

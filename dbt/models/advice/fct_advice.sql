@@ -13,23 +13,24 @@ with items as (
     group by country, product_key
 ),
 
-guarded as (
+judged as (
     select
         positions.*,
-        guards.today,
+        guardrails.today,
         items.new_mills,
         items.limited_by,
         items.lowest_30d_mills,
         items.items_fingerprint,
         case
             when coalesce(positions.action, '') != 'markdown' then positions.stopped_by
-            when positions.in_stock_count < guards.least_competitors then 'too_little_evidence'
+            when positions.in_stock_count < guardrails.least_competitors then 'too_little_evidence'
             when positions.stock <= 0 then 'no_stock'
-            when items.markdown_age < guards.wait_days then 'wait'
+            when items.markdown_age < guardrails.wait_days then 'wait'
             else items.stopped_by
-        end as guard
+        end as guardrail
     from {{ ref('int_advice_positions') }} as positions
-    inner join {{ ref('int_advice_guards') }} as guards on positions.country = guards.country
+    inner join {{ ref('int_advice_guardrails') }} as guardrails
+        on positions.country = guardrails.country
     left join items
         on positions.country = items.country and positions.product_key = items.product_key
 )
@@ -47,16 +48,16 @@ select
     valid_until,
     rule,
     rule_version,
-    guard as stopped_by,
+    guardrail as stopped_by,
     competitor_count,
     marked_down_count,
     sold_out_count,
-    if(guard is not null, 'stopped', coalesce(action, 'no_rule')) as verdict,
-    if(guard is null, limited_by, null) as limited_by,
+    if(guardrail is not null, 'stopped', coalesce(action, 'no_rule')) as verdict,
+    if(guardrail is null, limited_by, null) as limited_by,
     {{ from_mills('price_mills') }} as price,
-    {{ from_mills('if(guard is null, new_mills, null)') }} as new_price,
+    {{ from_mills('if(guardrail is null, new_mills, null)') }} as new_price,
     {{ from_mills('lowest_30d_mills') }} as lowest_price_30d,
     {{ from_mills('round(market_mills, -1)') }} as market_price,
     {{ fingerprint(['rule_version', 'currency', 'items_fingerprint', 'evidence_fingerprint']) }}
         as advice_fingerprint
-from guarded
+from judged

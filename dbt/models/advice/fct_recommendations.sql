@@ -38,7 +38,7 @@ compared as (
     select
         recommendations.*,
         applied.applied_on,
-        recommendations.valid_until < guards.today as is_expired,
+        recommendations.valid_until < guardrails.today as is_expired,
         coalesce(
             recommendations.is_latest
             and recommendations.valid_until >= advice.advised_on
@@ -48,7 +48,8 @@ compared as (
         ) as is_current
     from recommendations
     left join applied on recommendations.recommendation_id = applied.recommendation_id
-    left join {{ ref('int_advice_guards') }} as guards on recommendations.country = guards.country
+    left join {{ ref('int_advice_guardrails') }} as guardrails
+        on recommendations.country = guardrails.country
     left join {{ ref('fct_advice') }} as advice
         on
             recommendations.country = advice.country

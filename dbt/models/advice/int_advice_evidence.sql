@@ -35,14 +35,14 @@ select
     coalesce(prices.observed_regular_price > prices.observed_price, false) as is_marked_down
 from {{ ref('fct_matched_prices') }} as prices
 inner join latest on prices.site = latest.site and prices.period = latest.period
-inner join {{ ref('int_advice_guards') }} as guards on prices.country = guards.country
+inner join {{ ref('int_advice_guardrails') }} as guardrails on prices.country = guardrails.country
 left join withheld on prices.capture_id = withheld.capture_id
 where
     withheld.capture_id is null
     -- The most fresh_days, and a week. As a literal, it spares BigQuery the older partitions.
     and prices.period_start >= {{ add_days(advice_day(), -38) }}
-    and {{ days_between('cast(prices.captured_at as date)', 'guards.today') }}
-    between 0 and guards.fresh_days
+    and {{ days_between('cast(prices.captured_at as date)', 'guardrails.today') }}
+    between 0 and guardrails.fresh_days
     and (
         prices.is_sold_out
         or (

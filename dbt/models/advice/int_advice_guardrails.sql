@@ -5,7 +5,7 @@ with countries as (
 
 select
     countries.country,
-    stated.country as guards_country,
+    stated.country as guardrails_country,
     stated.definition as guards,
     stated.margin_floor_bp,
     stated.vat_bp,

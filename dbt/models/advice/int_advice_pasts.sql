@@ -4,13 +4,13 @@ with skus as (
         skus.listed_country,
         skus.product_id,
         skus.currency,
-        guards.today,
-        guards.catalogue_days,
-        greatest(guards.wait_days, 30) + guards.catalogue_days as looks_back_days
+        guardrails.today,
+        guardrails.catalogue_days,
+        greatest(guardrails.wait_days, 30) + guardrails.catalogue_days as looks_back_days
     from {{ ref('int_advice_skus') }} as skus
     inner join {{ ref('int_advice_positions') }} as positions
         on skus.country = positions.country and skus.product_key = positions.product_key
-    inner join {{ ref('int_advice_guards') }} as guards on skus.country = guards.country
+    inner join {{ ref('int_advice_guardrails') }} as guardrails on skus.country = guardrails.country
     where positions.action is not null
 ),
 
@@ -30,7 +30,7 @@ imports as (
     where
         catalogue.price is not null
         and coalesce(catalogue.currency, skus.currency) = skus.currency
-        -- No guard looks further back. As a literal, it spares BigQuery the older partitions.
+        -- No guardrail looks further back. As a literal, it spares BigQuery the older partitions.
         and catalogue.recorded_at >= cast({{ add_days(advice_day(), -123) }} as timestamp)
         and {{ days_between('catalogue.snapshot_date', 'skus.today') }} <= skus.looks_back_days
 ),

@@ -54,22 +54,24 @@ positions as (
         lower(coalesce(products.category, '')) as category_word,
         lower(coalesce(products.brand, '')) as brand_word,
         least(
-            {{ add_days('products.snapshot_date', 'cast(guards.catalogue_days as integer)') }},
+            {{ add_days('products.snapshot_date', 'cast(guardrails.catalogue_days as integer)') }},
             {{ add_days(
-                'coalesce(markets.oldest_evidence_on, guards.today)',
-                'cast(guards.fresh_days as integer)'
+                'coalesce(markets.oldest_evidence_on, guardrails.today)',
+                'cast(guardrails.fresh_days as integer)'
             ) }}
         ) as valid_until,
         case
             when products.price_mills is null then 'no_price'
             when
-                {{ days_between('products.snapshot_date', 'guards.today') }} > guards.catalogue_days
+                {{ days_between('products.snapshot_date', 'guardrails.today') }}
+                > guardrails.catalogue_days
                 then 'stale_catalogue'
-            when coalesce(markets.competitor_count, 0) < guards.least_competitors
+            when coalesce(markets.competitor_count, 0) < guardrails.least_competitors
                 then 'too_little_evidence'
         end as stopped_by
     from products
-    inner join {{ ref('int_advice_guards') }} as guards on products.country = guards.country
+    inner join {{ ref('int_advice_guardrails') }} as guardrails
+        on products.country = guardrails.country
     left join markets
         on products.country = markets.country and products.product_key = markets.product_key
 ),

@@ -13,25 +13,26 @@ with tiers as (
 bounds as (
     select
         tiers.*,
-        coalesce(guards.guards_country, '') as guards_country,
+        coalesce(guardrails.guardrails_country, '') as guardrails_country,
         cast(round(tiers.price_mills * least(
             {{ as_float('positions.market_mills') }} / positions.price_mills
             * (10000 + positions.target_bp) / 10000,
             1
         )) as int64) as target_mills,
         {{ divide_up(
-            'tiers.cost_mills * (10000 + guards.vat_bp)', '10000 - guards.margin_floor_bp'
+            'tiers.cost_mills * (10000 + guardrails.vat_bp)', '10000 - guardrails.margin_floor_bp'
         ) }} as floor_mills,
-        {{ divide_up('tiers.price_mills * (10000 - guards.greatest_step_bp)', 10000) }}
+        {{ divide_up('tiers.price_mills * (10000 - guardrails.greatest_step_bp)', 10000) }}
             as step_mills,
         least(
-            {{ divide_down('tiers.price_mills * (10000 - guards.least_step_bp)', 10000) }},
+            {{ divide_down('tiers.price_mills * (10000 - guardrails.least_step_bp)', 10000) }},
             tiers.price_mills - 1
         ) as most_mills
     from tiers
     inner join {{ ref('int_advice_positions') }} as positions
         on tiers.country = positions.country and tiers.product_key = positions.product_key
-    inner join {{ ref('int_advice_guards') }} as guards on tiers.country = guards.country
+    inner join {{ ref('int_advice_guardrails') }} as guardrails
+        on tiers.country = guardrails.country
     where positions.action = 'markdown'
 ),
 
@@ -62,7 +63,7 @@ candidates as (
         ) as new_mills
     from aims
     inner join {{ ref('int_advice_rules') }} as endings
-        on aims.guards_country = coalesce(endings.country, '')
+        on aims.guardrails_country = coalesce(endings.country, '')
     cross join sides
     where endings.part = 'ending' and aims.aim_mills <= aims.most_mills
 ),

@@ -1,9 +1,10 @@
 with matched as (
     select distinct
         matches.product_key,
-        guards.country
+        guardrails.country
     from {{ ref('fct_matches') }} as matches
-    inner join {{ ref('int_advice_guards') }} as guards on matches.country = guards.country
+    inner join {{ ref('int_advice_guardrails') }} as guardrails
+        on matches.country = guardrails.country
 ),
 
 markets as (

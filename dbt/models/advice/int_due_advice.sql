@@ -38,12 +38,12 @@ select
     advice.rule,
     advice.rule_version,
     rules.definition as rule_definition,
-    guards.guards,
+    guardrails.guards,
     advice.snapshot_date,
     advice.advice_fingerprint
 from {{ ref('fct_advice') }} as advice
 inner join rules on advice.rule = rules.rule
-inner join {{ ref('int_advice_guards') }} as guards on advice.country = guards.country
+inner join {{ ref('int_advice_guardrails') }} as guardrails on advice.country = guardrails.country
 left join recorded
     on advice.country = recorded.country and advice.product_key = recorded.product_key
 where advice.verdict in ('markdown', 'hold') and recorded.country is null

@@ -287,7 +287,7 @@ sources:
           - { name: currency, data_type: string, description: "The ISO 4217 code of its currency." }
           - { name: in_stock, data_type: boolean, description: "Whether the vendor says that it is in stock." }
       - name: price_alerts
-        description: "What one run of alerts did with one alert. It is written before the digest is posted."
+        description: "What one run of alerts did with one alert. It is written before the bulletin is posted."
         config: { meta: { files: "ledgers/price_alerts/*.parquet" } }
         columns:
           - { name: sequence, data_type: int64, description: "The number of the batch that the row came in. Higher is later." }
@@ -296,7 +296,7 @@ sources:
           - { name: alert_id, data_type: string, description: "A digest of what happened to which offers, and in which period. The row that marks the first run has none." }
           - { name: origin_id, data_type: string, description: "The same, with the period that it is compared with in place of its own." }
           - { name: run_token, data_type: string, description: "Random for each run, so that two which start in one second never write the same batch." }
-          - { name: fate, data_type: string, description: "posted, skipped, or returned if the webhook refused its digest. Only a returned alert is posted again." }
+          - { name: fate, data_type: string, description: "posted, skipped, or returned if the webhook refused its bulletin. Only a returned alert is posted again." }
       - name: advice_rules
         description: "One part of advice.toml. Each batch is the whole file, and the latest counts. A column that ends in _bp is in hundredths of a percent."
         config: { meta: { files: "ledgers/advice_rules/*.parquet" } }
@@ -309,7 +309,7 @@ sources:
           - { name: rule, data_type: string, description: "The rule's name." }
           - { name: rule_version, data_type: string, description: "A digest of the rule's definition." }
           - { name: rule_number, data_type: int64, description: "Its place in the file. The first rule that fits decides." }
-          - { name: definition, data_type: string, description: "The rule or the guards, as a JSON object in the file's words." }
+          - { name: definition, data_type: string, description: "The rule or the guardrails, as a JSON object in the file's words." }
           - { name: action, data_type: string, description: "markdown or hold." }
           - { name: category, data_type: string, description: "The category that it is for. Empty for any." }
           - { name: brand, data_type: string, description: "The brand that it is for. Empty for any." }
@@ -358,7 +358,7 @@ sources:
           - { name: rule, data_type: string, description: "The rule's name." }
           - { name: rule_version, data_type: string, description: "A digest of the rule's definition." }
           - { name: rule_definition, data_type: string, description: "That definition." }
-          - { name: guards, data_type: string, description: "The guards in force in the country, as a JSON object." }
+          - { name: guards, data_type: string, description: "The guardrails in force in the country, as a JSON object." }
           - { name: snapshot_date, data_type: date, description: "The day of the catalogue that gave our prices and costs." }
           - { name: items, data_type: string, description: "Each of our SKUs with its price, new price and 30-day low, as a JSON array." }
           - { name: evidence, data_type: string, description: "Each competitor's price with its observation, capture, release and match, as a JSON array." }

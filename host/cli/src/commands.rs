@@ -91,7 +91,7 @@ pub(crate) enum Command {
     /// Import outside vendors' prices, and compare them with observed ones
     #[command(subcommand)]
     Feed(market::FeedCommand),
-    /// Post one digest of new price drops, departures and sell-outs
+    /// Post one bulletin of new price drops, departures and sell-outs
     Alerts(market::AlertsArgs),
     /// Advise markdowns and holds, export them, and measure what came of them
     Advise(advise::Args),

@@ -26,7 +26,7 @@ models:
 
   - name: dash_stopped_advice
     description: >-
-      One product on which a guard stops advice today, with the rule that fits if the guard came after it.
+      One product on which a guardrail stops advice today, with the rule that fits if the guardrail came after it.
     config: { meta: { sorted_by: [country, stopped_by, product_key] } }
     data_tests:
       - grain: { arguments: { columns: [country, product_key] } }

@@ -49,7 +49,7 @@ enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Print the products on which a guard stops advice, and which guard
+    /// Print the products on which a guardrail stops advice, and which guardrail
     Stopped {
         /// Only those of this country
         #[arg(long)]

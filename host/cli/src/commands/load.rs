@@ -28,8 +28,8 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
             output::line(summary(&report))?;
         }
         None => logging::note(&format!(
-            "There is nothing to load: pricetrail.toml has no [bigquery], so the Parquet batches in \
-             {} are the warehouse.",
+            "There is nothing to load: pricetrail.toml has no [bigquery], so dbt reads the Parquet \
+             batches in {}.",
             services.archive.store().locate(pricetrail_archive::keys::ROWS)
         )),
     }

@@ -93,7 +93,7 @@ fn publishes_at_once_take_different_versions() {
 }
 
 #[test]
-fn fixtures_show_differences_by_field_and_guard_a_publish() {
+fn fixtures_show_differences_by_field_and_hold_back_a_publish() {
     let (server, project) = collected();
     project.ok(&format!("parser test shop --add {}", server.url("/p/3"))).says("p-3 (1 offer)");
     project.write(FILE, SELECTORS.replace("'h1'", "'h1', regex = '\\d+'"));

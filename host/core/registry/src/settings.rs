@@ -19,7 +19,7 @@ pub struct Settings {
     pub contact: Option<String>,
     /// Where data is kept.
     pub storage: Storage,
-    /// The warehouse. Without it, the Parquet batches are the warehouse and dbt runs on DuckDB.
+    /// The warehouse. Without it, dbt runs on DuckDB and reads the Parquet batches.
     pub bigquery: Option<BigQuerySettings>,
     /// How sites are fetched, unless a site says otherwise.
     pub fetch: FetchSettings,

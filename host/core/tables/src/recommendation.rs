@@ -88,7 +88,8 @@ pub struct Advice {
     pub rule: String,
     pub rule_version: String,
     pub rule_definition: String,
-    pub guards: String,
+    #[serde(rename = "guards")]
+    pub guardrails: String,
     pub snapshot_date: Date,
     pub advice_fingerprint: i64,
     #[serde(default)]

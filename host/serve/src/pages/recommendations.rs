@@ -82,7 +82,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<AdviceFilter>) -> 
         (ui::heading("Recommendations", "Pricetrail changes no price. A person uploads the export, which has a row for each SKU.", actions))
         @if !all.is_empty() {
             div.figures {
-                @for (verdict, label) in [("markdown", "To mark down"), ("hold", "To hold"), ("stopped", "Stopped by a guard"), ("no_rule", "No rule fits")] {
+                @for (verdict, label) in [("markdown", "To mark down"), ("hold", "To hold"), ("stopped", "Stopped by a guardrail"), ("no_rule", "No rule fits")] {
                     div.figure { span { (label) } strong { (ui::number(products(verdict))) } }
                 }
             }
@@ -98,7 +98,7 @@ pub(super) async fn page(State(app): Shared, listing: Listing<AdviceFilter>) -> 
                     button { "Apply" } span.grow {} (ui::csv(here.csv()))
                 }
                 @if found.total == 0 {
-                    (ui::empty("None here", "`pricetrail advise` renews advice whose evidence went stale, and `pricetrail advise stopped` says what the guards held back."))
+                    (ui::empty("None here", "`pricetrail advise` renews advice whose evidence went stale, and `pricetrail advise stopped` says what the guardrails held back."))
                 } @else { (table(&found.items)) (ui::pager(&found)) }
             }
         }
@@ -132,7 +132,7 @@ fn table(advice: &[Recommendation]) -> Markup {
                 td.number.optional { (ui::number(advice.price)) span.unit { " " (advice.currency) } }
                 td.number { @match advice.new_price { Some(price) => { strong { (ui::number(price)) } small { (ui::ratio(advice.change_ratio)) } }, None => "Hold" } }
                 td.number { a.price href=(url(advice)) title="Show the evidence" { (advice.market_price.map_or("None on sale".into(), ui::number)) } small.optional { (market(advice)) } }
-                td.which.optional { (advice.rule) @if let Some(guard) = &advice.limited_by { small { "limited by " (guard.replace('_', " ")) } } }
+                td.which.optional { (advice.rule) @if let Some(guardrail) = &advice.limited_by { small { "limited by " (guardrail.replace('_', " ")) } } }
                 td.nowrap.muted.optional { (ui::day(advice.valid_until)) }
             }
         }

@@ -40,7 +40,7 @@ pub struct Recommendation {
     pub new_price: Option<Amount>,
     /// The change as a share of `price`: -0.25 is a quarter less.
     pub change_ratio: Option<f64>,
-    /// The guard that kept the price above the rule's target.
+    /// The guardrail that kept the price above the rule's target.
     pub limited_by: Option<String>,
     /// Null if our history is too short.
     #[schema(value_type = Option<String>)]
@@ -126,7 +126,7 @@ pub struct Verdicts {
     pub product_count: u64,
 }
 
-/// A product on which a guard stopped advice.
+/// A product on which a guardrail stopped advice.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Stopped {
     pub country: String,

@@ -62,7 +62,7 @@ pub struct Export {
 /// The open advice, from the published views, without what has been applied since.
 ///
 /// It is a [`UsageError`] if the catalogue, the rules or the matches have changed since, as a price
-/// might then break a guard or rest on another product.
+/// might then break a guardrail or rest on another product.
 pub async fn export(services: &Services, selection: Selection, format: Format) -> Result<Export> {
     let wanted = |row: &AdvisedPrice| selection.has(&row.country, &row.action);
     let mut prices = published_advice(&services.work, wanted).await?;

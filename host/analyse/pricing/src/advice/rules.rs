@@ -21,9 +21,10 @@ const MAX_ENDINGS: usize = 20;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    guards: Spanned<Guards>,
+    #[serde(rename = "guards")]
+    guardrails: Spanned<Guardrails>,
     #[serde(default)]
-    country: BTreeMap<String, Spanned<Guards>>,
+    country: BTreeMap<String, Spanned<Guardrails>>,
     #[serde(default)]
     rule: Vec<Spanned<Rule>>,
 }
@@ -31,7 +32,7 @@ struct File {
 /// The upper ends of the days are what `int_advice_pasts` looks back over.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Guards {
+struct Guardrails {
     margin_floor: Option<Percent<-100, 95>>,
     vat: Option<Percent<0, 100>>,
     greatest_step: Option<Percent<1, 95>>,
@@ -90,15 +91,16 @@ impl Rules {
         let file: File = parse_toml(text, Self::FILE)?;
         let starter: File = parse_toml(Self::STARTER, "the starter")?;
         // No default is safe for these two, so the file must state them.
-        let defaults = Guards { margin_floor: None, vat: None, ..starter.guards.into_inner() };
-        let guards = file.guards.get_ref().or(&defaults);
-        let mut rows = guards.rows(None).map_err(mistake(file.guards.span()))?;
+        let defaults =
+            Guardrails { margin_floor: None, vat: None, ..starter.guardrails.into_inner() };
+        let guardrails = file.guardrails.get_ref().or(&defaults);
+        let mut rows = guardrails.rows(None).map_err(mistake(file.guardrails.span()))?;
 
         let mut countries = BTreeSet::new();
         for (name, own) in &file.country {
             let own_rows = match name.parse::<Country>() {
                 Ok(country) if countries.insert(country) => {
-                    own.get_ref().or(&guards).rows(Some(country))
+                    own.get_ref().or(&guardrails).rows(Some(country))
                 }
                 Ok(country) => Err(format!("{country} has two tables")),
                 Err(error) => Err(error.to_string()),
@@ -144,7 +146,7 @@ fn points<const LEAST: i64, const MOST: i64>(share: Option<Percent<LEAST, MOST>>
     share.map(|share| share.basis_points)
 }
 
-impl Guards {
+impl Guardrails {
     fn or(&self, other: &Self) -> Self {
         Self {
             margin_floor: self.margin_floor.or(other.margin_floor),
@@ -168,7 +170,7 @@ impl Guards {
             Some(endings) if endings.len() <= MAX_ENDINGS => endings,
             Some(_) => return Err(format!("price_endings is over the limit of {MAX_ENDINGS}")),
         };
-        let guards = json!({
+        let guardrails = json!({
             "part": "guards",
             "country": country,
             "definition": definition(self),
@@ -182,7 +184,7 @@ impl Guards {
             "catalogue_days": self.catalogue_days,
         });
         let ending = |ending: &Ending| json!({ "part": "ending", "country": country, "ending_mills": ending.mills, "ending_every_mills": ending.every_mills });
-        Ok([guards].into_iter().chain(endings.iter().map(ending)).map(into_row).collect())
+        Ok([guardrails].into_iter().chain(endings.iter().map(ending)).map(into_row).collect())
     }
 }
 
@@ -291,9 +293,12 @@ mod tests {
     }
 
     #[test]
-    fn a_country_takes_the_guards_that_it_does_not_state() {
+    fn a_country_takes_the_guardrails_that_it_does_not_state() {
         let rules = changed("# [country.SE]\n# vat", "[country.sweden]\nvat").unwrap();
-        let guards = rules.rows().find(|row| row["country"] == "SE").unwrap();
-        assert_eq!((&guards["vat_bp"], &guards["margin_floor_bp"]), (&json!(2500), &json!(2000)));
+        let guardrails = rules.rows().find(|row| row["country"] == "SE").unwrap();
+        assert_eq!(
+            (&guardrails["vat_bp"], &guardrails["margin_floor_bp"]),
+            (&json!(2500), &json!(2000))
+        );
     }
 }

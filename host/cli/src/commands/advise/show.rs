@@ -20,9 +20,9 @@ const LISTED: &str = "recommendation_id advice_status country action advised_on 
     product_key name colour currency price new_price limited_by lowest_price_30d market_price \
     rule rule_version confidence outcome_status sales_ratio";
 
-/// What a guard's name means, and what would let advice through.
-fn reason(guard: &str) -> &str {
-    match guard {
+/// What a guardrail's name means, and what would let advice through.
+fn reason(guardrail: &str) -> &str {
+    match guardrail {
         "no_price" => "the catalogue has no price, or no currency, for the country",
         "stale_catalogue" => "the catalogue is older than catalogue_days: import it again",
         "too_little_evidence" => "fewer than least_competitors have a fresh price or stock",
@@ -31,7 +31,7 @@ fn reason(guard: &str) -> &str {
         "no_cost" => "a size has no cost in a known currency, so margin_floor cannot be checked",
         "least_step" => "the target is less than least_step below our price",
         "margin_floor" => "margin_floor leaves no room",
-        "price_ending" => "no price_endings lie within the other guards",
+        "price_ending" => "no price_endings lie within the other guardrails",
         other => other,
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn advice_page(proof: &AdviceProof) -> String {
             ("Our catalogue of", advice.snapshot_date.to_string()),
         ].into_iter()
             .chain(advice.market_price.map(|median| ("The market's median", format!("{median} {}", advice.currency))))
-            .chain(advice.limited_by.clone().map(|guard| ("Kept above the target by", guard)))))
+            .chain(advice.limited_by.clone().map(|guardrail| ("Kept above the target by", guardrail)))))
         h2 { "Competitors" }
         table {
             tr { th { "Site" } th { "Captured" } th { "Offer" } th { "Price" } th { "Sizes in stock" } th { "Release" } th { "Match" } }
@@ -65,7 +65,7 @@ pub(crate) fn advice_page(proof: &AdviceProof) -> String {
         h2 { "The rule " (advice.rule) ", version " (advice.rule_version) }
         pre { (advice.rule_definition) }
         h2 { "The guards" }
-        pre { (advice.guards) }
+        pre { (advice.guardrails) }
         @for (said, proven) in evidence() {
             @let text = page_text(&proven.capture.body, proven.encoding.as_deref());
             h2 { "The price in the source of " (said.site) }
