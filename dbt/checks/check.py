@@ -33,8 +33,8 @@ from transform import DbtError, bigquery_client, connect, dbt, download, export,
 VARS = ("--vars", "{memory_days: 37}")
 # These say what a run has to do, and so differ from run to run.
 DUE = ("int_due_sites", "int_market_changes", "int_market_due_sites")
-# The generated archive has no follow-up, and only `pricetrail advise` makes advice that is open.
-EMPTY = ("stg_follow_ups", "dash_advised_prices")
+# The generated archive has no follow-up or edit, and only `pricetrail advise` makes open advice.
+EMPTY = ("stg_follow_ups", "int_edits", "dash_advised_prices")
 ADVICE = "int_advice_guardrails+,+fct_advice"
 
 

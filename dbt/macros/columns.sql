@@ -37,3 +37,10 @@
     {%- endfor -%}
     {{ pricetrail.week_start(table ~ '.period_start') }} as week_start, {{ pricetrail.evidence(table) }}
 {%- endmacro %}
+
+{# Whether a site's file is gone or says `retired`. `pricetrail` sets the variable, from the registry. #}
+{% macro is_retired(site) -%}
+    {%- set sites = env_var('PRICETRAIL_RETIRED_SITES', '').split() -%}
+    {%- if not sites %}{{ return('(1 = 0)') }}{% endif -%}
+    ({{ site }} in ({% for name in sites %}{{ pricetrail.quoted(name) }}{{ ', ' if not loop.last }}{% endfor %}))
+{%- endmacro %}

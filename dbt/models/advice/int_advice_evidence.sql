@@ -4,7 +4,7 @@ with latest as (
         site,
         period
     from {{ ref('fct_competitor__coverage') }}
-    where offer_count > 0
+    where offer_count > 0 and not {{ is_retired('site') }}
     qualify row_number() over (partition by site order by period_start desc, period desc) = 1
 ),
 

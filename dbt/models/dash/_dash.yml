@@ -36,6 +36,8 @@ models:
     config: { meta: { sorted_by: [site, period_start, run_id] } }
     data_tests:
       - grain: { arguments: { columns: [run_id, period] } }
+    columns:
+      - { name: status, description: "How it went, as `pricetrail runs list` says." }
 
   - name: dash_releases
     description: >-
@@ -98,6 +100,7 @@ unit_tests:
   - name: a_lifted_block_is_a_gap_and_an_old_gap_is_no_news
     model: dash_attention
     given:
+      - { input: "ref('int_runs')", rows: [] }
       - input: ref('dim_sites')
         format: csv
         rows: |
@@ -121,6 +124,42 @@ unit_tests:
         blocked,a,2027-06-01,1
         quarantined,b,2027-01-02,1
         missing,b,2027-05-31,2
+
+  - name: a_run_of_format_1_gets_the_status_that_its_rows_show
+    model: dash_runs
+    given:
+      - { input: "ref('dim_sites')", rows: [{ site: s, last_period_start: 2027-01-04 }] }
+      - { input: "ref('stg_events')", rows: [{ run_id: unfetched, kind: fetch_failed }] }
+      - input: ref('int_period_totals')
+        rows: [{ site: s, period: W3, offer_count: 0, conflict_count: 0 }]
+      - input: ref('int_manifests')
+        format: csv
+        rows: |
+          site,period,run_id,capture_count,reading_count,url_count,is_discovery_complete
+          s,W1,fine,1,1,1,true
+          s,W2,unfetched,0,0,1,true
+          s,W3,priceless,1,1,1,true
+          s,W4,partial,1,1,1,false
+      - input: ref('int_runs')
+        format: csv
+        rows: |
+          site,period,period_start,run_id,kind,ending,run_status,is_counted,recorded_status
+          s,W1,2027-01-04,fine,collection,done,passed,true,
+          s,W2,2027-01-04,unfetched,collection,done,passed,true,
+          s,W3,2027-01-04,priceless,collection,done,passed,true,
+          s,W4,2027-01-04,partial,collection,done,passed,true,
+          s,W5,2027-01-04,released,collection,done,accepted,true,
+          s,W6,2027-01-04,recorded,collection,done,passed,true,capped
+    expect:
+      format: csv
+      rows: |
+        run_id,status
+        fine,ok
+        unfetched,incomplete
+        priceless,incomplete
+        partial,incomplete
+        released,accepted
+        recorded,capped
 
 exposures:
   - name: dashboard

@@ -11,7 +11,7 @@ concerns as (
         periods.period,
         periods.period_start,
         periods.run_id,
-        periods.ending_reason,
+        coalesce(periods.ending_reason, runs.cause) as ending_reason,
         case
             when periods.coverage = 'blocked' and sites.is_blocked then 'blocked'
             when periods.coverage = 'quarantined' then 'quarantined'
@@ -23,6 +23,9 @@ concerns as (
         end as concern
     from periods
     inner join {{ ref('dim_sites') }} as sites on periods.site = sites.site
+    left join {{ ref('int_runs') }} as runs
+        on periods.run_id = runs.run_id and periods.period = runs.period
+    where not {{ is_retired('periods.site') }}
 )
 
 select

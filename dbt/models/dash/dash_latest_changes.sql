@@ -15,6 +15,7 @@ with changes as (
     from {{ ref('dash_changes') }} as changes
     inner join {{ ref('dim_sites') }} as sites
         on changes.site = sites.site and changes.period = sites.last_period
+    where not sites.is_retired
 
     union all
 
@@ -28,6 +29,7 @@ with changes as (
     from {{ ref('fct_competitor__markdowns') }} as markdowns
     inner join {{ ref('dim_sites') }} as sites
         on markdowns.site = sites.site and markdowns.period = sites.last_period
+    where not sites.is_retired
 )
 
 select

@@ -12,6 +12,7 @@ models:
     data_tests:
       - grain: { arguments: { columns: [run_id, period] } }
     columns:
+      - { name: recorded_status, description: "The status that was stored with its verdict. Runs of format 1 have none." }
       - { name: accepted_at, description: "When a person released it from quarantine." }
       - name: run_status
         description: "passed, quarantined or accepted."
@@ -31,6 +32,13 @@ models:
       - { name: is_reread, description: "Whether a correction that counts came after its latest collection run." }
       - { name: period_number, description: "Its place among the site's periods, from 1. A missed period has none." }
       - { name: revision, description: "Changes with each manifest of the period." }
+
+  - name: int_edits
+    description: >-
+      One period that was listed under other rules than the one before, or one page that left or
+      came in it by the site's own doing. Any other page that left or came then is the edit's doing.
+    data_tests:
+      - grain: { arguments: { columns: [site, period, kind, page_path] } }
 
   - name: int_due_sites
     description: >-
@@ -101,10 +109,10 @@ models:
     columns:
       - { name: previous_offer_id, description: "The offer that it continues." }
       - name: linked_by
-        description: "redirect or sku."
+        description: "origin, redirect or sku."
         data_tests:
           - not_null
-          - accepted_values: { arguments: { values: [redirect, sku] } }
+          - accepted_values: { arguments: { values: [origin, redirect, sku] } }
 
   - name: int_offer_chains
     description: >-

@@ -11,6 +11,7 @@ with sightings as {{ inlined() }}(
         name,
         sku,
         coalesce(colour, '') as colour,
+        regexp_replace(page_path, '^[^/]*[.:][^/]*/', '/') as hostless_path,
         concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, '')) as slot
     from {{ ref('int_sightings') }}
     where not is_conflict and {{ due(remember=true) }}
@@ -78,6 +79,42 @@ by_redirect as (
     having count(distinct earlier.offer_id) = 1
 ),
 
+-- A page's path names its host, unless that is the site's first origin, which can change.
+namesakes as (
+    select
+        newcomers.site,
+        newcomers.period_start,
+        newcomers.offer_id,
+        earlier.offer_id as previous_offer_id,
+        earlier.period_start as previous_period_start
+    from newcomers
+    inner join sightings as earlier
+        on
+            newcomers.site = earlier.site
+            and newcomers.hostless_path = earlier.hostless_path
+            and newcomers.slot = earlier.slot
+            and coalesce(newcomers.name, '') = coalesce(earlier.name, '')
+    where
+        newcomers.offer_id != earlier.offer_id
+        and earlier.period_start <= newcomers.period_start
+        and {{ remembered('earlier.period_start', 'newcomers.period_start') }}
+    qualify row_number() over (
+        partition by newcomers.offer_id order by earlier.period_start desc, earlier.offer_id asc
+    ) = 1
+),
+
+by_origin as (
+    select
+        site,
+        period_start,
+        offer_id,
+        previous_offer_id,
+        'origin' as linked_by
+    from namesakes
+    -- Two hosts that have the page at once are two shops.
+    where previous_period_start < period_start
+),
+
 new_skus as (
     select distinct
         site,
@@ -139,6 +176,8 @@ by_sku as (
 ),
 
 links as (
+    select * from by_origin
+    union all
     select * from by_redirect
     union all
     select * from by_sku

@@ -39,7 +39,13 @@ collections as (
     where
         runs.kind = 'collection'
         and (runs.run_id = judged.run_id or coalesce(judged.is_counted, true))
-    qualify row_number() over (partition by runs.site, runs.period order by runs.manifest desc) = 1
+    -- A later run that could not reach the site takes nothing from one that did.
+    qualify row_number() over (
+        partition by runs.site, runs.period
+        order by
+            coalesce(runs.ending = 'unavailable' and runs.run_id != judged.run_id, false) asc,
+            runs.manifest desc
+    ) = 1
 ),
 
 corrections as (
@@ -61,6 +67,7 @@ select
     periods.committed_at,
     periods.url_manifest,
     discoveries.url_count,
+    discoveries.row_cadence,
     discoveries.committed_at as discovered_at,
     collections.run_id,
     collections.run_status,

@@ -23,6 +23,8 @@ select
     runs.finished_at,
     runs.ending,
     runs.ending_reason,
+    runs.recorded_status,
+    runs.cause,
     runs.findings,
     runs.actor,
     runs.reason,

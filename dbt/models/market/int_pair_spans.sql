@@ -8,7 +8,8 @@ select
     min(offers.first_period_start) as first_day,
     max(greatest(periods.period_end, case
         when vanished.period_start is not null then {{ add_days('vanished.period_start', -1) }}
-        when offers.offer_status = 'moved' then periods.period_end
+        when offers.offer_status = 'moved' or {{ is_retired('offers.site') }}
+            then periods.period_end
         else {{ add_days('offers.last_period_start', memory_days()) }}
     end)) as last_day
 from {{ ref('int_matches') }} as matches

@@ -125,6 +125,7 @@ models:
       - grain: { arguments: { columns: [site] } }
     columns:
       - { name: site_name, description: "Its alias, or else its name in the registry." }
+      - { name: is_retired, description: "Whether its file is gone or says `retired`." }
 
   - name: dim_urls
     description: >-

@@ -4,6 +4,7 @@ unit_tests:
     description: >-
       Offers that stay, move, are in conflict or stand on an unread page do not.
     given:
+      - { input: "ref('int_edits')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -48,6 +49,7 @@ unit_tests:
     description: >-
       It is reported once, in the first period that shows it.
     given:
+      - { input: "ref('int_edits')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -72,6 +74,7 @@ unit_tests:
   - name: a_departure_whose_date_has_passed_does_not_vanish
     model: fct_competitor__vanished_offers
     given:
+      - { input: "ref('int_edits')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -102,6 +105,7 @@ unit_tests:
     description: >-
       The second listing is read again only in W3.
     given:
+      - { input: "ref('int_edits')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -133,6 +137,7 @@ unit_tests:
   - name: an_offer_is_new_only_if_it_was_absent_before
     model: fct_competitor__new_offers
     given:
+      - { input: "ref('int_edits')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -172,6 +177,42 @@ unit_tests:
         added,false
         reparsed,true
         listed,false
+
+  - name: an_edit_of_the_rules_makes_no_offer_vanish
+    model: fct_competitor__vanished_offers
+    description: >-
+      In W2 the rules drop one page, and the site another. A third is listed, not read, and leaves
+      in W3.
+    given:
+      - input: ref('int_edits')
+        format: csv
+        rows: |
+          site,period,period_number,kind,page_path
+          s,W2,2,rules_edited,
+          s,W2,2,page_left,/left
+      - input: ref('int_periods')
+        format: csv
+        rows: |
+          site,period,period_start,period_number,discovered_at,is_discovery_complete
+          s,W1,2027-01-04,1,2027-01-04,true
+          s,W2,2027-01-11,2,2027-01-11,true
+          s,W3,2027-01-18,3,2027-01-18,true
+      - { input: "ref('int_sightings')", rows: [] }
+      - input: ref('int_pages')
+        rows: [{ site: s, period: W2, page_path: /late, page_state: incomplete, is_listed: true }]
+      - input: ref('int_histories')
+        format: csv
+        rows: |
+          site,period,period_start,offer_id,history_id,observation_id,source_page_path,is_own_page
+          s,W1,2027-01-04,dropped,dropped,1,/dropped,true
+          s,W1,2027-01-04,left,left,2,/left,true
+          s,W1,2027-01-04,late,late,3,/late,true
+    expect:
+      format: csv
+      rows: |
+        offer_id,period
+        left,W2
+        late,W3
 
   - name: a_missed_period_is_missing
     model: fct_competitor__coverage

@@ -45,7 +45,8 @@ select
     offers.availability,
     {{ evidence('offers') }},
     case
-        when offers.last_period_start = sites.last_period_start then 'on_offer'
+        when offers.last_period_start = sites.last_period_start and not sites.is_retired
+            then 'on_offer'
         when
             offers.last_period_start
             < max(offers.last_period_start) over (partition by offers.history_id)

@@ -25,11 +25,12 @@ select
     latest.legal_status,
     latest.is_blocked,
     latest.is_simulated,
-    latest_periods.cadence,
+    latest.row_cadence as cadence,
     spans.first_period_start,
     spans.last_period_start,
     latest_periods.period as last_period,
-    coalesce(latest.site_alias, spans.site) as site_name
+    {{ is_retired('spans.site') }} as is_retired,
+    coalesce(latest.site_alias, latest.file_name, spans.site) as site_name
 from spans
 inner join manifests as latest on spans.site = latest.site and spans.manifest = latest.manifest
 inner join latest_periods on spans.site = latest_periods.site

@@ -4,8 +4,14 @@ with periods as (
         -- The archive's latest commit stands for today, so that no result depends on the clock.
         coalesce(
             lead(period_start) over (partition by site order by period_number),
-            cast(max(committed_at) over () as date)
+            if({{ is_retired('site') }}, period_end, cast(max(committed_at) over () as date))
         ) as next_start,
+        -- No day is expected of a site that has become weekly.
+        if(
+            lead(row_cadence) over (partition by site order by period_number) = 'weekly',
+            'weekly',
+            coalesce(row_cadence, cadence)
+        ) as gap_cadence,
         max(period_end) over (
             partition by site order by period_number rows unbounded preceding
         ) as covered_until
@@ -15,16 +21,16 @@ with periods as (
 gaps as (
     select
         periods.site,
-        periods.cadence,
+        periods.gap_cadence as cadence,
         periods.next_start,
         gap_day as period_start,
-        case periods.cadence
+        case periods.gap_cadence
             when 'weekly' then {{ add_days('gap_day', 6) }}
             else gap_day
         end as period_end
     from periods
     cross join {{ each_day(add_days('covered_until', 1), 'next_start', 'gap_day') }}
-    where periods.cadence = 'daily' or gap_day = {{ week_start('gap_day') }}
+    where periods.gap_cadence = 'daily' or gap_day = {{ week_start('gap_day') }}
 ),
 
 calendar as (

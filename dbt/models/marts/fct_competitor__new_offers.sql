@@ -34,6 +34,8 @@ absences as (
     select
         new_pages.*,
         periods.period as absent_period,
+        periods.period_number as absent_number,
+        pages.page_path is null as was_unlisted,
         pages.release as absent_release
     from new_pages
     inner join {{ ref('int_periods') }} as periods
@@ -53,6 +55,29 @@ absences as (
         partition by new_pages.site, new_pages.period_start, new_pages.source_page_path
         order by periods.period_number desc
     ) = 1
+),
+
+-- The operator's edit of the rules put the page on the list, and the site did not.
+edited_in as (
+    select
+        absences.site,
+        absences.period_start,
+        absences.source_page_path
+    from absences
+    inner join {{ ref('int_edits') }} as edits
+        on
+            absences.site = edits.site
+            and absences.absent_number < edits.period_number
+            and absences.period_start >= edits.period_start
+    left join {{ ref('int_edits') }} as named
+        on
+            edits.site = named.site
+            and edits.period = named.period
+            and absences.source_page_path = named.page_path
+            and named.kind = 'page_came'
+    where absences.was_unlisted and edits.kind = 'rules_edited'
+    group by absences.site, absences.period_start, absences.source_page_path
+    having count(named.site) = 0
 )
 
 select
@@ -72,4 +97,10 @@ inner join absences
         newcomers.site = absences.site
         and newcomers.period_start = absences.period_start
         and newcomers.source_page_path = absences.source_page_path
+left join edited_in
+    on
+        newcomers.site = edited_in.site
+        and newcomers.period_start = edited_in.period_start
+        and newcomers.source_page_path = edited_in.source_page_path
+where edited_in.site is null
 qualify row_number() over (partition by newcomers.offer_id order by newcomers.period) = 1

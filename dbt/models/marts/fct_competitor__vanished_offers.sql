@@ -70,6 +70,8 @@ absences as (
         seen.history_id,
         seen.departure_date,
         seen.period as last_period,
+        seen.period_number as last_number,
+        seen.source_page_path,
         seen.price,
         {{ terms('seen') }},
         {{ evidence('seen') }},
@@ -117,10 +119,44 @@ absences as (
         and {{ remembered('seen.period_start', 'periods.period_start') }}
 ),
 
+-- The operator's edit of the rules took the page off the list, and the site did not.
+edited_out as (
+    select
+        absences.observation_id,
+        absences.period_number
+    from absences
+    inner join {{ ref('int_edits') }} as edits
+        on
+            absences.site = edits.site
+            and absences.last_number < edits.period_number
+            and absences.period_number >= edits.period_number
+    left join {{ ref('int_edits') }} as named
+        on
+            edits.site = named.site
+            and edits.period = named.period
+            and absences.source_page_path = named.page_path
+            and named.kind = 'page_left'
+    left join pages
+        on
+            edits.site = pages.site
+            and edits.period = pages.period
+            and absences.source_page_path = pages.page_path
+            and pages.is_listed
+    where absences.cause = 'left_discovery' and edits.kind = 'rules_edited'
+    group by absences.observation_id, absences.period_number
+    having count(named.site) = 0 and count(pages.site) < count(*)
+),
+
 first_absences as (
-    select * from absences
-    where cause is not null
-    qualify row_number() over (partition by observation_id order by period_number) = 1
+    select absences.* from absences
+    left join edited_out
+        on
+            absences.observation_id = edited_out.observation_id
+            and absences.period_number = edited_out.period_number
+    where absences.cause is not null and edited_out.observation_id is null
+    qualify row_number() over (
+        partition by absences.observation_id order by absences.period_number
+    ) = 1
 )
 
 select

@@ -8,7 +8,7 @@ sources:
         description: "One offer of one reading. It belongs to the reading with the same capture_id and manifest."
         config: { meta: { files: "rows/observations/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -57,7 +57,7 @@ sources:
         description: "One parse of one capture by one release, even an empty or failed one. The latest one whose run counts replaces the capture's whole set of offers."
         config: { meta: { files: "rows/readings/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -85,7 +85,7 @@ sources:
         description: "One request that a reading asked for. A page is incomplete while a continuation or api follow-up of it has no good reading."
         config: { meta: { files: "rows/follow_ups/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -98,7 +98,7 @@ sources:
         description: "One page that discovery listed. The rows of a period's latest manifest with a url_count are its set of URLs."
         config: { meta: { files: "rows/urls/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -110,7 +110,7 @@ sources:
         description: "One entry of a site's release log. It appears with the site's next manifest."
         config: { meta: { files: "rows/releases/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -124,27 +124,28 @@ sources:
           - { name: actor, data_type: string, description: "Who wrote it." }
           - { name: reason, data_type: string, description: "Why." }
       - name: events
-        description: "One failed or refused request, block, unblocking, acceptance or withholding."
+        description: "One failed or refused request, block, unblocking, acceptance, withholding, or edit of the rules for discovery."
         config: { meta: { files: "rows/events/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
           - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<site>/<manifest>." }
           - { name: event, data_type: int64, description: "Its place among the manifest's events, from 0." }
-          - { name: kind, data_type: string, description: "fetch_failed, refused, blocked, unblocked, accepted or withheld." }
+          - { name: kind, data_type: string, description: "fetch_failed, refused, blocked, unblocked, accepted, withheld, rules_edited, page_left or page_came." }
           - { name: recorded_at, data_type: timestamp, description: "When it was committed." }
           - { name: run_id, data_type: string, description: "The run that was accepted, else the one in which it happened." }
           - { name: capture_id, data_type: string, description: "The capture that was withheld." }
           - { name: url, data_type: string, description: "The request that failed, was refused or was blocked." }
           - { name: actor, data_type: string, description: "Who decided." }
           - { name: reason, data_type: string, description: "Why." }
+          - { name: page_path, data_type: string, description: "The page that left or came by the site's own doing, while the rules were edited." }
       - name: runs
         description: "One finished run. Its readings count if it passed, or once an accepted event names it. A run with no row here is still open, and its readings do not count."
         config: { meta: { files: "rows/runs/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -159,11 +160,14 @@ sources:
           - { name: findings, data_type: string, description: "The checks that tripped, as a JSON array." }
           - { name: actor, data_type: string, description: "Who made a correction." }
           - { name: reason, data_type: string, description: "Why." }
+          - { name: status, data_type: string, description: "How it went, as `pricetrail run` said: ok, or the status of its worst problem. Runs of format 1 have none." }
+          - { name: cause, data_type: string, description: "The cause of its worst problem." }
+          - { name: problems, data_type: string, description: "Why it is not ok, as a JSON array of objects with status, cause and remedy." }
       - name: manifests
         description: "One commit to a site's history, with the registry row in force. Rows of other tables are complete once their manifest is here."
         config: { meta: { files: "rows/manifests/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -183,6 +187,8 @@ sources:
           - { name: captures, data_type: int64, description: "The number of new captures." }
           - { name: readings, data_type: int64, description: "The number of new readings." }
           - { name: simulated, data_type: boolean, description: "Whether it is simulated, as in the demo." }
+          - { name: name, data_type: string, description: "The name of the site's file, if the site was renamed." }
+          - { name: row_cadence, data_type: string, description: "The cadence that the site's file asks for. In the week of a change, the period's may differ." }
       - name: catalogue
         description: "One of our products in one country, in one snapshot. Each batch is a whole snapshot. A product with no country has one row."
         config: { meta: { files: "ledgers/catalogue/*.parquet" } }

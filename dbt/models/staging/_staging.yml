@@ -58,4 +58,5 @@ models:
       - { name: is_discovery_complete, description: "Whether discovery read every source. In a period, its run must count too." }
       - { name: is_blocked, description: "Whether a block is in force." }
       - { name: is_simulated, description: "Whether the data is simulated, as in the demo." }
+      - { name: file_name, description: "The name of the site's file, if the site was renamed." }
       - { name: site_alias, description: "The name under which to show the site, if it has one." }

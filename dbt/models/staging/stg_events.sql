@@ -13,6 +13,7 @@ select
     run_id,
     capture_id,
     url,
+    page_path,
     actor,
     reason
 from source

@@ -21,5 +21,7 @@ select
     urls_complete as is_discovery_complete,
     blocked as is_blocked,
     simulated as is_simulated,
+    name as file_name,
+    coalesce(row_cadence, cadence) as row_cadence,
     nullif(trim(alias), '') as site_alias
 from source

@@ -14,6 +14,8 @@ select
     ending,
     ending_reason,
     verdict,
+    status as recorded_status,
+    cause,
     findings,
     actor,
     reason

@@ -8,7 +8,7 @@ use axum::response::{Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use pricetrail_marts::{
-    Change, Coverage, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Sighting,
+    Change, Coverage, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Run, Sighting,
 };
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -25,6 +25,7 @@ use crate::pages::offer::position;
 use crate::pages::recommendation::Grounded;
 use crate::pages::recommendations::AdviceFilter;
 use crate::pages::reference;
+use crate::pages::run::RunOutcome;
 use crate::params::{Listing, Paged, Paging};
 use crate::problem::{Problem, Result};
 use crate::site::Site;
@@ -60,6 +61,8 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .routes(routes!(sites))
         .routes(routes!(site))
         .routes(routes!(coverage))
+        .routes(routes!(runs))
+        .routes(routes!(run))
         .routes(routes!(offers))
         .routes(routes!(offer))
         .routes(routes!(history))
@@ -117,10 +120,29 @@ async fn coverage(
     Path(site): Path<String>,
     listing: Listing,
 ) -> Result<Json<Paged<Coverage>>> {
-    Site::named(&app, &site).await?;
+    let site = Site::named(&app, &site).await?.site;
     app.page(listing.paging, move |views| Ok(views.find::<Coverage>(&[("site", &site)])?))
         .await
         .map(Json)
+}
+
+/// A site's finished runs.
+#[utoipa::path(get, path = "/api/v1/sites/{site}/runs", params(Paging), responses((status = OK, description = "Oldest first.", body = Paged<Run>)))]
+async fn runs(
+    State(app): Shared,
+    Path(site): Path<String>,
+    listing: Listing,
+) -> Result<Json<Paged<Run>>> {
+    let site = Site::named(&app, &site).await?.site;
+    app.page(listing.paging, move |views| Ok(views.find::<Run>(&[("site", &site)])?))
+        .await
+        .map(Json)
+}
+
+/// One run, with the cause of each problem and the commands that mend it.
+#[utoipa::path(get, path = "/api/v1/runs/{run_id}", responses((status = OK, description = "From the archive.", body = RunOutcome)))]
+async fn run(State(app): Shared, Path(run_id): Path<String>) -> Result<Json<RunOutcome>> {
+    Ok(Json(app.services_now().await?.run(&run_id.parse()?).await?.into()))
 }
 
 /// Offers as they were last seen.

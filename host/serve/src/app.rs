@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use pricetrail_history::Services;
+use pricetrail_history::{Services, recognise_renamed};
 use pricetrail_marts::{Latest, Record, Views};
 use pricetrail_registry::Workspace;
 use tokio::sync::Mutex;
@@ -68,13 +68,23 @@ impl App {
         self.query(move |views| paging.read(views, &find(views)?)).await
     }
 
+    /// The services with the registry as it stands.
+    pub(crate) async fn services_now(&self) -> Result<Services> {
+        let mut services = self.services.clone();
+        services.workspace = self.workspace().await?;
+        Ok(services)
+    }
+
     /// The workspace with its registry as it stands. While its settings are broken, the last good one.
     pub(crate) async fn workspace(&self) -> Result<Arc<Workspace>> {
         let mut held = self.workspace.lock().await;
         if held.0.elapsed() > REGISTRY_LIFE {
             let old = held.1.clone();
+            let workspace = match Workspace::find(old.root()) {
+                Ok(found) => Arc::new(recognise_renamed(found, &self.services.archive).await?),
+                Err(_) => old,
+            };
             let read = move || {
-                let workspace = Workspace::find(old.root()).map_or(old, Arc::new);
                 workspace.registry();
                 workspace
             };

@@ -10,7 +10,7 @@ pub(crate) mod recommendation;
 pub(crate) mod recommendations;
 pub(crate) mod reference;
 pub(crate) mod review;
-mod run;
+pub(crate) mod run;
 mod site;
 mod sites;
 

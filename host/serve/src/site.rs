@@ -14,7 +14,12 @@ use crate::problem::{Problem, Result};
 /// A competitor's site.
 #[derive(Clone, Default, Serialize, ToSchema)]
 pub(crate) struct Site {
+    /// Its id, which is its first name.
     pub(crate) site: String,
+    /// Its name in the registry, if it was renamed.
+    pub(crate) name: Option<String>,
+    /// Whether its file is gone or says `retired`.
+    pub(crate) is_retired: bool,
     pub(crate) country: Option<String>,
     pub(crate) currency: Option<String>,
     /// weekly or daily.
@@ -54,6 +59,7 @@ impl Site {
                 currency: summary.currency,
                 cadence: Some(summary.cadence),
                 legal_status: "unlisted".into(),
+                is_retired: summary.is_retired,
                 is_blocked: summary.is_blocked,
                 first_period_start: Some(summary.first_period_start),
                 last_period: Some(summary.last_period.to_string()),
@@ -67,8 +73,10 @@ impl Site {
             let (site, legal) = (sites.entry(id.to_string()).or_default(), &row.legal);
             let now = simulated_until.remove(id.as_str()).unwrap_or(app.services.clock.now());
             let refusal = legal.check(now).err();
-            let lapse = refusal.filter(|_| legal.status == LegalStatus::Approved);
+            let lapse = refusal.filter(|_| legal.status == LegalStatus::Approved && !row.retired);
             *site = Self {
+                name: row.name.as_ref().map(ToString::to_string),
+                is_retired: row.retired,
                 country: Some(row.country.to_string()),
                 currency: Some(row.currency.to_string()),
                 cadence: Some(row.cadence.to_string()),
@@ -88,8 +96,16 @@ impl Site {
         Ok(sites.into_iter().map(|(site, rest)| Self { site, ..rest }).collect())
     }
 
+    /// What people call it.
+    pub(crate) fn shown(&self) -> &str {
+        self.name.as_ref().unwrap_or(&self.site)
+    }
+
     pub(crate) async fn named(app: &App, name: &str) -> Result<Self> {
-        let found = Self::all(app).await?.into_iter().find(|site| site.site == name);
+        let found = Self::all(app)
+            .await?
+            .into_iter()
+            .find(|site| site.site == name || site.shown() == name);
         found.ok_or_else(|| Problem::not_found(format!("There is no site {name:?}.")))
     }
 }

@@ -104,10 +104,9 @@ pub(crate) fn label(word: &str) -> String {
 /// The class that colours a state.
 pub(crate) fn tone(word: &str) -> &'static str {
     match word {
-        "approved" | "complete" | "passed" | "accepted" | "in_stock" | "on_offer" | "applied" => {
-            "good"
-        }
+        "approved" | "complete" | "ok" | "accepted" | "in_stock" | "on_offer" | "applied" => "good",
         "pending" | "partial" | "quarantined" | "limited" | "unseen" | "lapsed" => "warn",
+        "incomplete" | "capped" => "warn",
         "refused" | "blocked" | "missing" | "overdue" => "bad",
         "out_of_stock" | "cancelled" | "vanished" => "bad",
         _ => "plain",

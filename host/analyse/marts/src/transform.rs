@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
-use pricetrail_model::{Clock, Digest};
+use pricetrail_archive::Archive;
+use pricetrail_model::{Clock, Digest, SiteId};
 use pricetrail_registry::{BigQuerySettings, Workspace};
 use pricetrail_store::{ArchiveStore, Lease, Store, WorkStore};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -78,6 +79,11 @@ impl Transform<'_> {
             }
         };
         variables.push(("PRICETRAIL_ADVICE_DAY", clock.now().strftime("%F").to_string().into()));
+        let archive =
+            Archive::new(ArchiveStore::open(&settings.storage.archive, root).await?, work.clone());
+        let retired = self.workspace.retired_among(archive.sites().await?);
+        let names = Vec::from_iter(retired.iter().map(SiteId::as_str)).join(" ");
+        variables.push(("PRICETRAIL_RETIRED_SITES", names.into()));
         let stamp =
             Stamp { store, key, text: format!("{}\n{}\n", project::logic(), self.inputs()) };
         let is_stale = stamp.store.get(&stamp.key).await?.is_none_or(|built| built != stamp.text);

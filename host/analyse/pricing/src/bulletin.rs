@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
-use pricetrail_history::Services;
+use pricetrail_history::{Scope, Services};
 use pricetrail_http::Webhook;
 use pricetrail_marts::{Alert, published};
 use pricetrail_model::{Cadence, Period};
@@ -52,9 +52,10 @@ pub struct Bulletin {
 impl Bulletin {
     /// Reads what `transform` last published. The first run ever takes only each site's latest period.
     pub async fn pending(services: &Services) -> Result<Self> {
-        let settings = &services.workspace.settings().alerts;
-        for site in &settings.sites {
-            services.workspace.site(site).context("[alerts] in pricetrail.toml")?;
+        let mut settings = services.workspace.settings().alerts.clone();
+        if !settings.sites.is_empty() {
+            let named = Scope { sites: settings.sites, ..Scope::default() };
+            settings.sites = services.sites(&named).await.context("[alerts] in pricetrail.toml")?;
         }
         let published: Vec<Alert> = published(&services.work).await?;
         let ledger = ledger(services, &PRICE_ALERTS);
@@ -65,7 +66,7 @@ impl Bulletin {
 
         let open = published.into_iter().filter(|alert| !is_among(alert, &done));
         let (mut alerts, skipped): (Vec<_>, Vec<_>) = open
-            .partition(|alert| is_wanted(alert, settings) && (head > 0 || alert.is_latest_period));
+            .partition(|alert| is_wanted(alert, &settings) && (head > 0 || alert.is_latest_period));
         alerts.sort_by(|a, b| {
             a.kind.cmp(&b.kind).then(b.drop_percent().total_cmp(&a.drop_percent()))
         });

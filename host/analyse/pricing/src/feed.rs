@@ -75,10 +75,12 @@ impl Feed {
         }
         let mut sites = HashMap::<_, Vec<_>>::new();
         for (id, site) in &workspace.registry().sites {
-            let mut names = match mapping.sites.get(id) {
+            let mut names = match site.name.iter().chain([id]).find_map(|it| mapping.sites.get(it))
+            {
                 Some(name) => vec![squash(name)],
                 None => {
-                    site.alias.as_deref().into_iter().chain([id.as_str()]).map(squash).collect()
+                    let own = site.name.iter().chain([id]).map(|name| name.as_str());
+                    site.alias.as_deref().into_iter().chain(own).map(squash).collect()
                 }
             };
             names.dedup();

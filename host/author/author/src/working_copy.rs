@@ -36,7 +36,7 @@ impl WorkingCopy {
     /// The working copy of a site in the registry. Its folder need not exist yet.
     pub fn new(workspace: &Workspace, site: &SiteId) -> Result<Self, UsageError> {
         workspace.site(site)?;
-        Ok(Self { site: site.clone(), folder: workspace.parser_folder(site) })
+        Ok(Self { site: workspace.id_of(site), folder: workspace.parser_folder(site) })
     }
 
     /// The site.
@@ -51,7 +51,7 @@ impl WorkingCopy {
 
     /// How to name one of its files to a person.
     pub fn shown(&self, file: &str) -> String {
-        format!("parsers/{}/{file}", self.site)
+        format!("parsers/{}/{file}", self.folder.file_name().unwrap_or_default().display())
     }
 
     /// Whether it is a Rust crate.

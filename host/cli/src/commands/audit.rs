@@ -30,7 +30,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     let (services, selection) = (app.services().await?, args.selection.selection()?);
-    let sites = &selection.scope.sites;
+    let sites = Vec::from_iter(selection.scope.sites.iter().map(|it| services.workspace.id_of(it)));
     if let Some(head) =
         args.heads.iter().find(|head| !sites.is_empty() && !sites.contains(&head.site))
     {

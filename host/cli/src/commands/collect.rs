@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use pricetrail_collect::{SiteReport, SiteStatus, Stage, collect};
+use pricetrail_collect::{SiteReport, SiteStatus, Stage, collect, notice_mistakes};
 use pricetrail_model::SiteId;
-use pricetrail_registry::{Country, Shard};
+use pricetrail_registry::{Country, Shard, Workspace};
 use tokio_util::sync::CancellationToken;
 
 use crate::args::ShardArgs;
@@ -45,6 +45,7 @@ pub(crate) async fn run(app: &App, args: Args, stage: Stage) -> Result<Exit> {
             && !args.except_country.contains(&site.country)
     });
     // One bad file must not cost every other site its period.
+    selection.mistakes.extend(notice_mistakes(&services.workspace.settings().notices));
     let mistakes: Vec<Exit> =
         selection.mistakes.into_iter().map(|mistake| Exit::report(&mistake.into())).collect();
     if selection.sites.is_empty() && mistakes.is_empty() {
@@ -65,7 +66,7 @@ pub(crate) async fn run(app: &App, args: Args, stage: Stage) -> Result<Exit> {
     if app.json {
         output::json(&reports)?;
     } else if !reports.is_empty() {
-        summary(&reports, started.elapsed())?;
+        summary(&services.workspace, &reports, started.elapsed())?;
     }
     // After several shards, one `load` takes all their batches in a few jobs.
     if stage == Stage::All && shard == Shard::ALL && !stop.is_cancelled() {
@@ -103,7 +104,9 @@ async fn stop_on_signal(stop: &CancellationToken) -> Result<()> {
 
 fn exit(status: SiteStatus) -> Exit {
     match status {
-        SiteStatus::Ok | SiteStatus::NotApproved => Exit::Done,
+        SiteStatus::Ok | SiteStatus::Accepted | SiteStatus::Open | SiteStatus::NotApproved => {
+            Exit::Done
+        }
         SiteStatus::Incomplete
         | SiteStatus::Lapsed
         | SiteStatus::Capped
@@ -114,7 +117,7 @@ fn exit(status: SiteStatus) -> Exit {
     }
 }
 
-fn summary(reports: &[SiteReport], took: Duration) -> Result<()> {
+fn summary(workspace: &Workspace, reports: &[SiteReport], took: Duration) -> Result<()> {
     let cells = |report: &SiteReport| {
         let [listed, had, captured, missed, read, failed, offers] = [
             report.listed,
@@ -127,7 +130,7 @@ fn summary(reports: &[SiteReport], took: Duration) -> Result<()> {
         ]
         .map(|number| number.to_string());
         [
-            report.site.to_string(),
+            workspace.name_of(&report.site).to_string(),
             report.period.to_string(),
             report.status.label().into(),
             listed,
@@ -150,8 +153,9 @@ fn summary(reports: &[SiteReport], took: Duration) -> Result<()> {
     )?;
     output::line("")?;
     for report in reports {
-        for note in &report.notes {
-            output::line(format!("{}: {}", console::style(&report.site).bold(), printable(note)))?;
+        let name = console::style(workspace.name_of(&report.site)).bold();
+        for line in report.lines() {
+            output::line(format!("{name}: {}", printable(&line)))?;
         }
     }
     let total = |of: fn(&SiteReport) -> u64| reports.iter().map(of).sum::<u64>();

@@ -145,7 +145,7 @@ pub(super) async fn match_sites(services: &Services) -> Result<Report> {
 /// The offers of each site's latest period that has any that count.
 async fn current_offers(services: &Services) -> Result<Vec<Item>> {
     let (archive, mut items) = (&services.archive, Items::default());
-    for site in archive.sites().await?.iter().filter(|site| services.workspace.has_site(site)) {
+    for site in archive.sites().await?.iter().filter(|site| services.workspace.is_active(site)) {
         let Some(head) = archive.head(site).await? else { continue };
         let last = pricetrail_model::Period::containing(head.committed_at, head.period.cadence())
             .last_day();

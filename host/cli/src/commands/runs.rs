@@ -53,7 +53,7 @@ impl Command {
                     runs.extend(
                         services
                             .periods(&scope)
-                            .map_ok(|view| RunSummary::all(&view))
+                            .map_ok(|view| RunSummary::all(&view, &services.workspace))
                             .try_concat()
                             .await?,
                     );
@@ -78,13 +78,8 @@ impl Command {
 }
 
 fn status(run: &RunSummary) -> String {
-    match (run.status, run.ending.as_ref().filter(|ending| ending.reason().is_some())) {
-        (RunStatus::Quarantined, _) if !run.awaits_decision() => {
-            "quarantined, then repaired".into()
-        }
-        (RunStatus::Passed, Some(ending)) => <&str>::from(ending).replace('_', " "),
-        (status, _) => status.to_string(),
-    }
+    let is_repaired = run.verdict == RunStatus::Quarantined && !run.awaits_decision();
+    format!("{}{}", run.status.label(), if is_repaired { ", then repaired" } else { "" })
 }
 
 fn releases(run: &RunSummary) -> String {
@@ -124,7 +119,12 @@ fn list(runs: &[RunSummary]) -> Result<()> {
             "RELEASE",
         ],
         runs.iter().map(cells),
-    )
+    )?;
+    let has_step = |run: &&RunSummary| run.problems.iter().any(|problem| !problem.next.is_empty());
+    if let Some(RunSummary { run, .. }) = runs.iter().rfind(has_step) {
+        logging::note(&format!("For the cause and what to do: `pricetrail runs show {run}`"));
+    }
+    Ok(())
 }
 
 fn show(run: &RunSummary) -> Result<()> {
@@ -144,12 +144,6 @@ fn show(run: &RunSummary) -> Result<()> {
         lines.push(format!("Read by {}: {}.", releases(run), outcomes.join(", ")));
     }
     lines.extend(
-        run.ending
-            .as_ref()
-            .and_then(|ending| ending.reason())
-            .map(|reason| format!("It ended early: {reason}")),
-    );
-    lines.extend(
         run.signature
             .iter()
             .map(|signature| format!("Signed by {}: {}", signature.by, signature.reason)),
@@ -161,16 +155,9 @@ fn show(run: &RunSummary) -> Result<()> {
     }
     lines.extend(examples("The parser failed on", &run.unread));
     lines.extend(examples("Not collected", &run.not_collected));
-    if run.awaits_decision() {
-        lines.push(String::new());
-        lines.push(format!(
-            "If the site really changed so:  pricetrail runs accept {} --reason TEXT",
-            run.run
-        ));
-        lines.push(format!(
-            "If the parser is wrong:         pricetrail parser heal {}, publish, and run again",
-            run.run.site
-        ));
+    for problem in &run.problems {
+        lines.extend([String::new(), format!("{}: {}", problem.status.label(), problem.cause)]);
+        lines.extend(problem.next.iter().map(|step| format!("  {step}")));
     }
     lines.iter().try_for_each(|line| output::line(printable(line)))
 }

@@ -15,6 +15,19 @@ pub(crate) enum Command {
     Add(Add),
     /// Show each site's approval, block, release and size
     List,
+    /// Give a site another name. It keeps its id, history, parser, matches and any block
+    #[command(after_help = "Example:\n  pricetrail site rename alpine alpine-de")]
+    Rename {
+        /// The site
+        site: SiteId,
+        /// Its new name
+        name: SiteId,
+    },
+    /// Stop collecting a site. Its history stays, and advice no longer rests on it
+    Retire {
+        /// The site
+        site: SiteId,
+    },
     /// Lift the block on a site, and on every site that shares its host
     Unblock(Unblock),
 }
@@ -70,6 +83,8 @@ impl Command {
         match self {
             Self::Add(args) => add(app, args),
             Self::List => list(app).await,
+            Self::Rename { site, name } => rename(app, &site, &name).await,
+            Self::Retire { site } => retire(app, &site).await,
             Self::Unblock(args) => lift(app, args).await,
         }
     }
@@ -102,6 +117,29 @@ fn add(
     Ok(Exit::Done)
 }
 
+async fn rename(app: &App, site: &SiteId, name: &SiteId) -> Result<Exit> {
+    let services = app.services().await?;
+    let id = services.workspace.id_of(site);
+    services.rename(site, name).await?;
+    match app.json {
+        true => output::json([serde_json::json!({ "site": id, "name": name })])?,
+        false => output::line(format!("Renamed {site} to {name}. Its id stays {id}."))?,
+    }
+    Ok(Exit::Done)
+}
+
+async fn retire(app: &App, site: &SiteId) -> Result<Exit> {
+    let workspace = app.services().await?.workspace;
+    match (workspace.retire_site(site)?, app.json) {
+        (_, true) => {
+            output::json([serde_json::json!({ "site": workspace.id_of(site), "retired": true })])?
+        }
+        (true, _) => output::line(format!("Retired {site}. It gets no more requests."))?,
+        (false, _) => output::line(format!("{site} was retired before."))?,
+    }
+    Ok(Exit::Done)
+}
+
 async fn list(app: &App) -> Result<Exit> {
     let services = app.services().await?;
     let registry = services.workspace.registry();
@@ -113,12 +151,13 @@ async fn list(app: &App) -> Result<Exit> {
     } else {
         let cells = |site: &SiteStanding| {
             let status = match (&site.block, &site.refusal, site.legal) {
+                _ if site.retired => "retired".into(),
                 (Some(_), ..) => "blocked".into(),
                 (_, Some(_), LegalStatus::Approved) => "not approved".into(),
                 (.., legal) => legal.to_string(),
             };
             [
-                site.site.to_string(),
+                site.name.to_string(),
                 status,
                 site.host.clone(),
                 site.country.clone(),
@@ -132,10 +171,10 @@ async fn list(app: &App) -> Result<Exit> {
             ["SITE", "STATUS", "HOST", "COUNTRY", "CADENCE", "RELEASE", "PAGES>", "LAST PERIOD"],
             sites.iter().map(cells),
         )?;
-        for site in &sites {
+        for site in sites.iter().filter(|site| !site.retired) {
             let block = site.block.as_ref().map(ToString::to_string);
             for note in [&site.refusal, &block, &site.overrun].into_iter().flatten() {
-                output::line(format!("{}: {}", site.site, printable(note)))?;
+                output::line(format!("{}: {}", site.name, printable(note)))?;
             }
         }
     }

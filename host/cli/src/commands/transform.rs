@@ -24,7 +24,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(app: &App, Args { full_refresh, test }: Args) -> Result<Exit> {
-    let (workspace, cache) = (&app.workspace()?, &cache()?);
+    let (workspace, cache) = (&app.services().await?.workspace, &cache()?);
     let transform = Transform { workspace, cache, full_refresh, test };
     let publication = build(&transform, &dbt(&transform).await?).await?;
     if app.json {

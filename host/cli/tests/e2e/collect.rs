@@ -209,7 +209,7 @@ fn parse_does_not_take_a_capture_that_was_cut_short_for_a_whole_one() {
     // With robots.txt, that is more captures than there are tours, and one too few.
     project.settings("[site_caps]\nrequests = 4\n");
     project.run("capture").exits(3);
-    project.ok("parse");
+    project.run("parse").exits(3).says("before it had tried every page");
     assert_eq!(project.ok("runs list --json").json()[0]["ending"]["kind"], "interrupted");
 }
 

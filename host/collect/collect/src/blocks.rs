@@ -81,7 +81,7 @@ pub async fn unblock(
     exclude: &[Url],
     exclude_blocked: bool,
 ) -> Result<Vec<(SiteId, Block)>> {
-    let row = services.workspace.site(site)?;
+    let (row, site) = (services.workspace.site(site)?, &services.workspace.id_of(site));
     let own = services.archive.head(site).await?.and_then(|head| head.state.block.clone());
     let mut blocked: Vec<_> = own.map(|block| (site.clone(), block)).into_iter().collect();
     for host in hosts(&row) {

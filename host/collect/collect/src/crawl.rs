@@ -75,7 +75,7 @@ impl Turn {
                 let object = services.archive.get_required(&key).await?;
                 match services.reader.sandbox().await?.spawn(move || adopt(&key, &object)).await {
                     Ok(entry) => self.pending.captures.push(entry),
-                    Err(error) => self.report.note(SiteStatus::Incomplete, format!("{error:#}")),
+                    Err(error) => self.report.note_damage(format!("{error:#}")),
                 }
                 if self.pending.is_full() {
                     self.commit(true).await?;
@@ -122,12 +122,7 @@ impl Turn {
         self.report.already_captured = taken.len() as u64;
         if fetcher.is_some() {
             for key in self.strays().await? {
-                self.report.note(
-                    SiteStatus::Incomplete,
-                    format!(
-                        "{key} was not stored by a run, and is ignored; see `pricetrail audit`"
-                    ),
-                );
+                self.report.note_damage(format!("{key} was not stored by a run, and is ignored"));
                 let hex = key.rsplit('/').next().unwrap_or_default().trim_end_matches(".gz");
                 taken.extend(format!("{}.{}.{hex}", self.id, self.period).parse());
             }
@@ -232,7 +227,7 @@ impl Crawl<'_> {
                     self.turn.pending.captures.push(entry);
                     self.accept(parsed, root, reads)?;
                 }
-                Step::Read(Err(damage), _) => self.turn.report.note(SiteStatus::Incomplete, damage),
+                Step::Read(Err(damage), _) => self.turn.report.note_damage(damage),
                 Step::Read(Ok(parsed), keep) => {
                     let root = parsed.record.id.clone();
                     self.accept(parsed, root, keep)?;

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use futures::TryStreamExt;
 use pricetrail_archive::{
-    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, ReadingRef, RunKind,
-    RunReport, Verdict,
+    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, Problem, ReadingRef, Remedy,
+    RunKind, RunReport, Verdict,
 };
+use pricetrail_history::problems::{fetching_problems, no_price_problem, quarantine_problem};
 use pricetrail_model::{CaptureId, DateRange, Period, RunId};
 
 use crate::SiteStatus;
@@ -18,7 +19,7 @@ use crate::site::Turn;
 impl Turn {
     /// Judges a run whose fetching, if any, was another process's.
     pub(crate) async fn finish_unfetched(&mut self) -> Result<()> {
-        let block = self.writer.state().block.clone();
+        let (block, run) = (self.writer.state().block.clone(), self.writer.state().run.clone());
         let view = self.writer.period(self.period).await?;
         let events = view.manifests().iter().flat_map(|manifest| &manifest.events);
         let given_up: HashSet<_> = events.filter_map(miss).map(|(url, _)| url).collect();
@@ -41,19 +42,37 @@ impl Turn {
             Some(block) => Ending::Blocked(block.to_string()),
             None => Ending::Interrupted,
         };
+        self.report.extend(run.iter().flat_map(|run| fetching_problems(view, &run.id, &ending)));
         self.finish(ending).await
     }
 
     /// Closes an open run that `damage` keeps from being finished, so that later periods can open.
     pub(crate) async fn abandon(&mut self, damage: String) -> Result<()> {
-        self.report.note(SiteStatus::Incomplete, &damage);
-        let Some(run) = &self.writer.state().run else { return Ok(()) };
+        self.report.note_damage(&damage);
         let finding = Finding { check: "archive".into(), message: damage, examples: Vec::new() };
+        self.close(Ending::Interrupted, vec![finding], None).await
+    }
+
+    /// Commits the open run's verdict, with all the problems that have been noted.
+    async fn close(
+        &mut self,
+        ending: Ending,
+        findings: Vec<Finding>,
+        stats: Option<PeriodStats>,
+    ) -> Result<()> {
+        let Some(run) = &self.writer.state().run else { return Ok(()) };
+        self.report.extend(quarantine_problem(&findings));
+        self.report.findings.extend(findings.iter().cloned());
         self.pending.events.push(Event::Finished(RunReport {
-            ending: Ending::Interrupted,
-            verdict: Verdict::Quarantined,
-            findings: vec![finding],
-            ..RunReport::unguarded(RunKind::Collection, run.started_at, None)
+            kind: RunKind::Collection,
+            started_at: run.started_at,
+            ending,
+            status: Some(self.report.status),
+            problems: self.report.noted.clone(),
+            verdict: if findings.is_empty() { Verdict::Passed } else { Verdict::Quarantined },
+            findings,
+            stats,
+            signature: None,
         }));
         self.commit(false).await
     }
@@ -64,62 +83,31 @@ impl Turn {
             return self.remind().await;
         };
         let (stats, findings) = self.judge(&run.id, ending == Ending::Done).await?;
-        let empty = stats.as_ref().is_some_and(|stats| !stats.filled.contains_key("price"));
-        let verdict = if findings.is_empty() { Verdict::Passed } else { Verdict::Quarantined };
-        let report = RunReport {
-            kind: RunKind::Collection,
-            started_at: run.started_at,
-            ending,
-            verdict,
-            findings: findings.clone(),
-            stats,
-            signature: None,
-        };
-        self.pending.events.push(Event::Finished(report));
-        self.commit(false).await?;
-
-        if verdict == Verdict::Quarantined {
-            let seen: Vec<&str> = findings.iter().map(|finding| finding.message.as_str()).collect();
-            self.report.note(
-                SiteStatus::Quarantined,
-                format!("{}. See `pricetrail runs show {}`", seen.join("; "), run.id),
-            );
-            self.report.findings.extend(findings);
-        } else if self.report.parse_failed > 0 {
-            let status = if self.report.parse_failed == self.report.read {
-                SiteStatus::Incomplete
-            } else {
-                SiteStatus::Ok
-            };
-            let view = self.writer.period(self.period).await?;
-            let example = view
-                .readings(Belief::Newest)
-                .find_map(|reading| Some((&reading.capture.url, reading.entry.reason.as_ref()?)));
-            if let Some((url, reason)) = example {
-                self.report.note(
-                    status,
-                    format!(
-                        "not read, for example {url}: {reason}. See `pricetrail runs show {}`",
-                        run.id
-                    ),
-                );
-            }
-        } else if empty {
-            self.note_no_price(&run.id);
+        if findings.is_empty() {
+            self.note_unread(stats.as_ref()).await?;
         }
-        Ok(())
+        self.close(ending, findings, stats).await
     }
 
-    fn note_no_price(&mut self, run: &RunId) {
-        let site = &self.id;
-        let remedy = match self.shared.services.workspace.parser_folder(site).is_dir() {
-            true => format!("`pricetrail parser heal {site}` or `suggest` finds new rules"),
-            false => format!("`pricetrail parser new {site}` starts a parser"),
-        };
-        self.report.note(
-            SiteStatus::Incomplete,
-            format!("no page gave a price: `pricetrail runs show {run}` says what they were taken for, and {remedy}"),
-        );
+    /// Notes the pages that the parser failed on, or that none gave a price.
+    async fn note_unread(&mut self, stats: Option<&PeriodStats>) -> Result<()> {
+        if self.report.parse_failed == 0 {
+            let is_empty = stats.is_some_and(|stats| !stats.filled.contains_key("price"));
+            self.report.extend(is_empty.then(no_price_problem));
+            return Ok(());
+        }
+        let view = self.writer.period(self.period).await?;
+        let example = view
+            .readings(Belief::Newest)
+            .find_map(|reading| Some((&reading.capture.url, reading.entry.reason.as_ref()?)));
+        if let Some((url, reason)) = example {
+            let cause = format!("not read, for example {url}: {reason}");
+            match self.report.parse_failed == self.report.read {
+                true => self.report.extend([Problem::gap(Remedy::Parser, cause)]),
+                false => self.report.note(SiteStatus::Ok, cause),
+            }
+        }
+        Ok(())
     }
 
     /// A run with nothing to do must not say that all is well while the period's rows are held
@@ -129,14 +117,13 @@ impl Turn {
         let runs =
             || view.readings(Belief::Newest).filter_map(|reading| reading.manifest.run.clone());
         if let Some(run) = runs().find(|run| !view.status(Some(run)).counts()) {
-            self.report.note(
-                SiteStatus::Quarantined,
-                format!("{run} is still in quarantine. See `pricetrail runs show {run}`"),
-            );
+            self.report.note(SiteStatus::Quarantined, format!("{run} is still in quarantine"));
+            self.report.run = Some(run);
         } else if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
             && let Some(run) = runs().last()
         {
-            self.note_no_price(&run);
+            self.report.extend([no_price_problem()]);
+            self.report.run = Some(run);
         }
         Ok(())
     }
@@ -183,10 +170,8 @@ impl Turn {
                 Ok(())
             };
             if let Err(damage) = Damaged::tolerate(read.await)? {
-                self.report.note(
-                    SiteStatus::Incomplete,
-                    format!("prices were not all compared with {period}: {damage}"),
-                );
+                self.report
+                    .note_damage(format!("prices were not all compared with {period}: {damage}"));
             }
         }
 

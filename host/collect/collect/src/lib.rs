@@ -6,6 +6,7 @@
 
 mod blocks;
 mod crawl;
+mod edits;
 mod guard;
 mod judge;
 mod kept;
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+pub use pricetrail_archive::SiteStatus;
 use pricetrail_history::Services;
 use pricetrail_http::Network;
 use pricetrail_model::SiteId;
@@ -33,7 +35,8 @@ use tracing::Instrument;
 use crate::blocks::HostBlocks;
 pub use crate::blocks::unblock;
 use crate::notices::Notices;
-pub use crate::report::{SiteReport, SiteStatus};
+pub use crate::notices::notice_mistakes;
+pub use crate::report::SiteReport;
 pub use crate::workload::{SiteStanding, standings};
 
 /// Which part of the job to do.
@@ -72,7 +75,8 @@ struct Shared {
 }
 
 /// Runs `stage` on `sites`, until done or until `stop` is cancelled. One site's trouble is in its
-/// report and stops no other.
+/// report and stops no other. A site has a second report if it closed an earlier period's run that
+/// is not `ok`.
 pub async fn collect(
     services: &Services,
     sites: &BTreeMap<SiteId, Arc<Site>>,
@@ -91,21 +95,13 @@ pub async fn collect(
         stop,
     });
     let mut turns = JoinSet::new();
-    for (id, row) in sites {
+    for (id, row) in sites.iter().filter(|(_, row)| !row.retired) {
         let span = tracing::info_span!("collect", site = %id);
         turns.spawn(Box::pin(site::turn(shared.clone(), id.clone(), row.clone()).instrument(span)));
     }
-    let mut reports = turns.join_all().await;
+    let mut reports = turns.join_all().await.concat();
     reports.sort_by(|a, b| a.site.cmp(&b.site));
     workload::note_overruns(services, sites, &mut reports);
-    // A webhook that cannot be used costs no site its period, and is not passed over in silence.
-    if let Some(report) = reports.first_mut() {
-        shared
-            .notices
-            .mistakes
-            .iter()
-            .for_each(|mistake| report.note(SiteStatus::Misconfigured, mistake));
-    }
     shared.notices.finish(&reports).await;
     Ok(reports)
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pricetrail_archive::Block;
 use pricetrail_http::Webhook;
-use pricetrail_model::SiteId;
+use pricetrail_model::{SiteId, UsageError};
 use pricetrail_registry::NoticeSettings;
 use tokio_util::task::TaskTracker;
 
@@ -14,13 +14,18 @@ use crate::{SiteReport, SiteStatus};
 /// Slack cuts a message at 40,000 characters.
 const HEADS_PER_MESSAGE: usize = 200;
 
+/// Why a webhook that the settings name cannot be used. That costs no site its period.
+pub fn notice_mistakes(settings: &NoticeSettings) -> impl Iterator<Item = UsageError> {
+    let urls = [&settings.webhook, &settings.legal_webhook].into_iter().flatten();
+    urls.filter_map(|url| Webhook::new(url).err())
+        .map(|error| UsageError::new(format!("no notice can be sent: {error:#}")))
+}
+
 /// The notices of one run. They are sent in the background, and a failure to send is only logged:
 /// what they say is in the archive and in the exit status too.
 pub(crate) struct Notices {
     general: Option<Webhook>,
     legal: Option<Webhook>,
-    /// Why a webhook that the settings name cannot be used.
-    pub(crate) mistakes: Vec<String>,
     /// Hosts whose block has been announced: all their sites meet it.
     announced: Mutex<HashSet<String>>,
     sending: TaskTracker,
@@ -28,13 +33,9 @@ pub(crate) struct Notices {
 
 impl Notices {
     pub(crate) fn new(settings: &NoticeSettings) -> Self {
-        let mut mistakes = Vec::new();
-        let [general, legal] = [&settings.webhook, &settings.legal_webhook].map(|url| {
-            Webhook::new(url.as_ref()?)
-                .map_err(|error| mistakes.push(format!("no notice can be sent: {error:#}")))
-                .ok()
-        });
-        Self { general, legal, mistakes, announced: Mutex::default(), sending: TaskTracker::new() }
+        let [general, legal] = [&settings.webhook, &settings.legal_webhook]
+            .map(|url| Webhook::new(url.as_ref()?).ok());
+        Self { general, legal, announced: Mutex::default(), sending: TaskTracker::new() }
     }
 
     pub(crate) fn block(&self, site: &SiteId, block: &Block) {
@@ -42,7 +43,7 @@ impl Notices {
         if self.announced.lock().unwrap_or_else(PoisonError::into_inner).insert(block.host.clone())
         {
             let text = format!(
-                "Pricetrail: {site} was {block}. No site on this host gets a request until `pricetrail site unblock {site}`."
+                "Pricetrail: {site} was {block}. No site on this host gets a request until `pricetrail site unblock {site} --reason 'the legal team agreed'`."
             );
             self.send(&self.legal, text.clone());
             self.send(&self.general, text);
@@ -60,7 +61,7 @@ impl Notices {
             | SiteStatus::Failed) => status,
             _ => return,
         };
-        let notes = report.notes.join(". ");
+        let notes = report.lines().iter().map(|line| line.trim()).collect::<Vec<_>>().join(". ");
         tracing::warn!(target: "pricetrail::notice", notice = notice.label(), site = %report.site, "{notes}");
         self.send(
             &self.general,

@@ -1,62 +1,26 @@
-use pricetrail_archive::{Ending, Finding};
+use pricetrail_archive::{Ending, Finding, Problem, Remedy, SiteStatus};
+use pricetrail_history::problems::{Explained, ending_problem};
 use pricetrail_model::{Head, Period, RunId, SiteId, Version};
+use pricetrail_registry::Workspace;
 use serde::Serialize;
-
-/// How a site's turn ended, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SiteStatus {
-    /// All went well.
-    Ok,
-    /// The legal team has not approved it, so it got no request.
-    NotApproved,
-    /// Some of the period is missing or unreadable.
-    Incomplete,
-    /// Its approval has run out, or is not signed.
-    Lapsed,
-    /// It reached a cap.
-    Capped,
-    /// Its rows wait for a person.
-    Quarantined,
-    /// Its host said no, now or earlier.
-    Blocked,
-    /// The run was stopped. The next one finishes it.
-    Stopped,
-    /// Its settings are wrong.
-    Misconfigured,
-    /// Something broke, such as the store.
-    Failed,
-}
-
-impl SiteStatus {
-    /// The word for it.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::NotApproved | Self::Lapsed => "not approved",
-            Self::Incomplete => "incomplete",
-            Self::Capped => "capped",
-            Self::Quarantined => "quarantined",
-            Self::Blocked => "blocked",
-            Self::Stopped => "stopped",
-            Self::Misconfigured => "misconfigured",
-            Self::Failed => "failed",
-        }
-    }
-}
 
 /// What one site's turn did.
 #[derive(Clone, Debug, Serialize)]
 pub struct SiteReport {
-    /// The site.
+    /// The site's id.
     pub site: SiteId,
     /// The period that was open.
     pub period: Period,
     /// The worst thing that happened.
     pub status: SiteStatus,
-    /// What happened and what to do, for people.
+    /// What happened, for people: the causes of its problems, and remarks.
     pub notes: Vec<String>,
-    /// The run that it wrote to, if it had anything to write.
+    /// Why the status is not `ok`, and what to do.
+    pub problems: Vec<Explained>,
+    /// The same as it is stored with the verdict.
+    #[serde(skip)]
+    pub(crate) noted: Vec<Problem>,
+    /// The run that it wrote to, or else the one whose problem still stands.
     pub run: Option<RunId>,
     /// The release that new captures name.
     pub release: Option<Version>,
@@ -89,6 +53,8 @@ impl SiteReport {
             period,
             status: SiteStatus::Ok,
             notes: Vec::new(),
+            problems: Vec::new(),
+            noted: Vec::new(),
             run: None,
             release: None,
             listed: 0,
@@ -104,24 +70,51 @@ impl SiteReport {
         }
     }
 
+    /// Notes a problem with its usual remedy, or with `Ok` a remark.
     pub(crate) fn note(&mut self, status: SiteStatus, note: impl Into<String>) {
-        self.status = self.status.max(status);
-        self.notes.push(note.into());
+        match status {
+            SiteStatus::Ok => self.notes.push(note.into()),
+            _ => self.extend([Problem::new(status, note)]),
+        }
+    }
+
+    pub(crate) fn extend(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        for problem in problems {
+            if !self.noted.contains(&problem) {
+                self.status = self.status.max(problem.status);
+                self.notes.push(problem.cause.clone());
+                self.noted.push(problem);
+            }
+        }
+    }
+
+    pub(crate) fn note_damage(&mut self, damage: impl Into<String>) {
+        self.extend([Problem::gap(Remedy::Audit, damage)]);
     }
 
     pub(crate) fn note_ending(&mut self, ending: &Ending) {
-        let site = self.site.clone();
         match ending {
-            Ending::Done => {}
-            Ending::Blocked(reason) => {
-                self.note(SiteStatus::Blocked, format!("{reason}. It gets no request until `pricetrail site unblock {site} --by NAME --reason TEXT`"));
-            }
-            Ending::Capped(reason) => self.note(SiteStatus::Capped, reason),
-            Ending::Unavailable(reason) | Ending::OutOfTime(reason) => {
-                self.note(SiteStatus::Incomplete, reason)
-            }
             Ending::Interrupted => self
                 .note(SiteStatus::Stopped, "stopped on request; the next run finishes the period"),
+            other => self.extend(ending_problem(other)),
         }
+    }
+
+    /// Gives each problem its commands, once the turn is over.
+    pub(crate) fn explain(&mut self, workspace: &Workspace) {
+        let explain = |problem| Explained::new(problem, workspace, &self.site, self.run.as_ref());
+        self.problems = self.noted.iter().cloned().map(explain).collect();
+    }
+
+    /// Its notes, each followed by the commands that mend it, which are indented.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for note in &self.notes {
+            let problems = self.problems.iter().filter(|problem| problem.cause == *note);
+            lines.push(note.clone());
+            lines
+                .extend(problems.flat_map(|problem| &problem.next).map(|step| format!("  {step}")));
+        }
+        lines
     }
 }

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use pricetrail_archive::{
-    Attachment, AttachmentKind, Block, Damaged, Ending, Event, StoredManifest,
+    Attachment, AttachmentKind, Block, Damaged, Ending, Event, Problem, Remedy, StoredManifest,
 };
+use pricetrail_history::problems::failures_problem;
 use pricetrail_history::{Role, SiteWriter};
 use pricetrail_http::{FetchError, SiteClient};
-use pricetrail_model::{Period, Release, ReleaseChoice, SiteId, UsageError};
+use pricetrail_model::{Period, Release, ReleaseChoice, RunId, SiteId, UsageError};
 use pricetrail_registry::{ApprovedSite, Refusal, Site};
 use pricetrail_store::Lease;
 use tokio_util::sync::CancellationToken;
@@ -33,13 +34,16 @@ pub(crate) struct Turn {
     pub(crate) pending: Pending,
     pub(crate) kept: Kept,
     pub(crate) report: SiteReport,
+    /// That of the run that a crash left, if it has problems. They are not the current run's.
+    earlier: Option<SiteReport>,
 }
 
-pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> SiteReport {
+pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> Vec<SiteReport> {
     let done = CancellationToken::new();
     let _done = done.drop_guard_ref();
     let mut report =
         SiteReport::new(id.clone(), Period::containing(shared.services.clock.now(), row.cadence));
+    let mut earlier = None;
     let result = async {
         admit(&shared, &done).await;
         let Some(lease) = lease_site(&shared, &id).await? else {
@@ -57,9 +61,10 @@ pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> Sit
                 pending: Pending::default(),
                 kept: Kept::default(),
                 report: report.clone(),
+                earlier: None,
             };
             let result = turn.take().await;
-            report = turn.report;
+            (report, earlier) = (turn.report, turn.earlier);
             result
         }
         .await;
@@ -72,6 +77,11 @@ pub(crate) async fn turn(shared: Arc<Shared>, id: SiteId, row: Arc<Site>) -> Sit
             if error.is::<UsageError>() { SiteStatus::Misconfigured } else { SiteStatus::Failed };
         report.note(status, format!("{error:#}"));
     }
+    [report].into_iter().chain(earlier).map(|report| announce(&shared, report)).collect()
+}
+
+fn announce(shared: &Shared, mut report: SiteReport) -> SiteReport {
+    report.explain(&shared.services.workspace);
     shared.notices.site(&report);
     let head = report.head.as_ref().map(ToString::to_string);
     tracing::info!(
@@ -116,7 +126,9 @@ async fn lease_site(shared: &Shared, site: &SiteId) -> Result<Option<Lease>> {
 impl Turn {
     async fn take(&mut self) -> Result<()> {
         let shared = self.shared.clone();
-        let current = Period::containing(shared.services.clock.now(), self.row.cadence);
+        self.check_name()?;
+        let by_row = Period::containing(shared.services.clock.now(), self.row.cadence);
+        let current = Damaged::tolerate(self.current_period().await)?.unwrap_or(by_row);
         if let Some(open) = self.writer.state().period.filter(|_| self.writer.state().run.is_some())
         {
             self.period = open;
@@ -129,6 +141,11 @@ impl Turn {
                 };
                 if let Err(damage) = Damaged::tolerate(finished.await)? {
                     self.abandon(damage).await?;
+                }
+                if self.report.status != SiteStatus::Ok {
+                    let fresh = SiteReport::new(self.id.clone(), current);
+                    let report = std::mem::replace(&mut self.report, fresh);
+                    self.earlier = Some(SiteReport { period: open, ..report });
                 }
             }
         }
@@ -153,6 +170,22 @@ impl Turn {
             Some(ending) if shared.stage.reads() => self.finish(ending).await,
             _ => Ok(()),
         }
+    }
+
+    /// Whether a turn that has opened no run met problems that the period's last run did not.
+    async fn has_news(&mut self) -> Result<bool> {
+        if self.report.noted.is_empty() || self.report.status >= SiteStatus::Stopped {
+            return Ok(false);
+        }
+        let view = self.writer.period(self.period).await?;
+        let last = view.manifests().iter().rev().find_map(|manifest| manifest.run.as_ref());
+        let is_same = |run: &&RunId| {
+            view.report(run).is_some_and(|(report, _)| report.problems == self.report.noted)
+        };
+        let same = last.filter(is_same).cloned();
+        let is_news = same.is_none();
+        self.report.run = same.or(self.report.run.take());
+        Ok(is_news)
     }
 
     /// The site's client, unless the registry or a block says no.
@@ -203,25 +236,20 @@ impl Turn {
             }
             Err(ending) => ending,
         };
-        if self.writer.state().run.is_some() || !self.pending.is_empty() {
+        self.report.note_ending(&ending);
+        let SiteReport { captured, already_captured, fetch_failed, refused, .. } = self.report;
+        self.report.extend(failures_problem(fetch_failed, captured + already_captured));
+        if refused > captured + already_captured && !self.writer.state().baseline.is_empty() {
+            let cause = "most of its pages are ruled out by robots.txt or its row";
+            self.report.extend([Problem::gap(Remedy::Settings, cause)]);
+        }
+        // A run that got nothing is recorded too, so that its cause can be looked up.
+        if self.writer.state().run.is_some()
+            || !self.pending.is_empty()
+            || (self.shared.stage.reads() && self.has_news().await?)
+        {
             self.attach_robots(client).await?;
             self.commit(false).await?;
-        }
-        self.report.note_ending(&ending);
-        if self.report.fetch_failed * 5
-            > self.report.captured + self.report.already_captured + self.report.fetch_failed
-        {
-            self.report.note(
-                SiteStatus::Incomplete,
-                "over a fifth of its pages could not be fetched; the next run tries them again",
-            );
-        }
-        let SiteReport { captured, already_captured, refused, .. } = self.report;
-        if refused > captured + already_captured && !self.writer.state().baseline.is_empty() {
-            self.report.note(
-                SiteStatus::Incomplete,
-                "most of its pages are ruled out by robots.txt or its row",
-            );
         }
         Ok(Some(ending).filter(|ending| *ending != Ending::Interrupted))
     }

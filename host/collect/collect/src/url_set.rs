@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use pricetrail_archive::{
-    AttachmentKind, Damaged, Ending, ListedUrl, PeriodView, UrlSet, UrlSetEntry,
+    AttachmentKind, Damaged, Ending, Event, ListedUrl, PeriodView, UrlSet, UrlSetEntry,
 };
 use pricetrail_discover::{Reuse, Snapshot, discover};
+use pricetrail_history::problems::no_page_problem;
 use pricetrail_http::{FetchError, SiteClient};
 use pricetrail_model::{CaptureId, Digest, Period, Request};
 use pricetrail_registry::Start;
@@ -46,10 +47,7 @@ impl Turn {
         }
         self.report.listed = snapshot.requests.len() as u64;
         if snapshot.complete && snapshot.requests.is_empty() {
-            self.report.note(
-                SiteStatus::Incomplete,
-                "discovery found no page: check `start` and `include` in its row",
-            );
+            self.report.extend([no_page_problem()]);
         }
         // Said now as well as in the report, since such a run lasts until its period ends.
         let alone = [(self.id.clone(), self.row.clone())].into();
@@ -65,28 +63,30 @@ impl Turn {
 
         // They only decide the order, which is no reason to lose a period.
         let mut ages = Damaged::tolerate(self.ages().await)?.unwrap_or_default();
-        let mut set = UrlSet(
-            snapshot
-                .requests
-                .iter()
-                .map(|request| self.row.with_render(request))
-                .map(|request| ListedUrl {
-                    last_collected: ages.remove(&self.slot_of(&request)).flatten(),
-                    request,
-                })
-                .collect(),
-        );
+        let mut requests =
+            Vec::from_iter(snapshot.requests.iter().map(|request| self.row.with_render(request)));
+        if let Err(damage) = Damaged::tolerate(self.keep_collected(&mut requests).await)? {
+            self.report.note_damage(damage);
+        }
+        let listed = |request| ListedUrl {
+            last_collected: ages.remove(&self.slot_of(&request)).flatten(),
+            request,
+        };
+        let mut set = UrlSet(requests.into_iter().map(listed).collect());
         let bytes = set.encode()?;
         let entry = UrlSetEntry {
             sha256: Digest::of(&bytes),
             count: set.0.len() as u64,
             complete: snapshot.complete,
-            problems: snapshot.problems,
+            problems: snapshot.problems.clone(),
         };
         let known = self.writer.period(self.period).await?.urls();
         if known
             .is_none_or(|known| known.sha256 != entry.sha256 || (entry.complete && !known.complete))
         {
+            // With no earlier set to go by, nothing may be put down to the site.
+            let edits = Damaged::tolerate(self.edit_events(&snapshot).await)?;
+            self.pending.events.extend(edits.unwrap_or_else(|_| vec![Event::RulesEdited]));
             self.pending.attached.push((AttachmentKind::Urls, bytes));
             self.pending.urls = Some((entry, set.clone()));
         }
@@ -126,7 +126,7 @@ impl Turn {
 
     /// When each URL of the site's last set was last collected before this period, by its slot in this one.
     async fn ages(&mut self) -> Result<HashMap<CaptureId, Option<Period>>> {
-        let Some(last) = self.writer.state().period else { return Ok(HashMap::new()) };
+        let Some(last) = self.last_listed().await? else { return Ok(HashMap::new()) };
         let (archive, site, period) = (&self.shared.services.archive, &self.id, self.period);
         let view: &PeriodView = self.writer.period(last).await?;
         let Some(entry) = view.urls() else { return Ok(HashMap::new()) };

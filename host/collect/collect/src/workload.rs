@@ -19,8 +19,12 @@ use crate::{SiteReport, SiteStatus};
 /// One line of `site list`.
 #[derive(Clone, Debug, Serialize)]
 pub struct SiteStanding {
-    /// The site.
+    /// The site's id.
     pub site: SiteId,
+    /// Its file's name, which is its id unless it was renamed.
+    pub name: SiteId,
+    /// Whether it is no longer collected.
+    pub retired: bool,
     /// Its first host.
     pub host: String,
     /// Its country.
@@ -77,6 +81,8 @@ pub async fn standings(
                 .map(|snapshot| snapshot.requests.len() as u64)
                 .max(state.baseline.last().map(|good| good.pages)),
             overrun: None,
+            name: row.name.as_ref().unwrap_or(&id).clone(),
+            retired: row.retired,
             site: id,
         })
     };
@@ -86,7 +92,7 @@ pub async fn standings(
         services,
         sites,
         all.iter()
-            .filter(|site| site.refusal.is_none())
+            .filter(|site| site.refusal.is_none() && !site.retired)
             .filter_map(|site| Some((&site.site, site.pages?))),
     );
     for standing in &mut all {

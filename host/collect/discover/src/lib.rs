@@ -40,7 +40,7 @@ pub async fn discover(
     reuse: Reuse,
 ) -> Result<Snapshot> {
     let site = client.site();
-    let walk::Found { mut requests, mut problems, unread_starts } =
+    let walk::Found { mut requests, mut problems, lists, unread_starts } =
         walk::walk(client, reuse).await?;
     let rules = site.discovery_rules();
     if (!problems.is_empty() || requests.at_most() == 0)
@@ -61,6 +61,8 @@ pub async fn discover(
         }
     }
     let complete = problems.is_empty();
-    let snapshot = Snapshot { period, rules, complete, problems, requests: requests.finish() };
+    let lists = Vec::from_iter(lists);
+    let snapshot =
+        Snapshot { period, rules, complete, problems, lists, requests: requests.finish() };
     snapshot.save(work, site.id()).await
 }

@@ -1,7 +1,7 @@
 //! The links of a listing page.
 
 use pricetrail_html::{Document, decode};
-use pricetrail_model::{Response, without_tracking};
+use pricetrail_model::{Response, without_session, without_tracking};
 use url::Url;
 
 pub(crate) struct Link {
@@ -24,8 +24,13 @@ pub(crate) fn links_of(page: &Response) -> Vec<Link> {
         let rel = node.attr("rel").unwrap_or_default();
         let is_next = rel.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case("next"));
         let href = node.attr("href").filter(|_| is_next || node.name() != "link")?;
-        Some(Link { url: without_tracking(base.join(&href).ok()?), is_next })
+        Some(Link { url: plain(base.join(&href).ok()?), is_next })
     };
     let anchors = document.elements().filter(|node| matches!(node.name(), "a" | "area" | "link"));
     anchors.filter_map(link).collect()
+}
+
+/// A URL as it is listed: without what differs from one visit or campaign to the next.
+pub(crate) fn plain(url: Url) -> Url {
+    without_session(without_tracking(url))
 }

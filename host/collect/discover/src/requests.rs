@@ -40,6 +40,11 @@ impl Requests {
         self.len() == 0
     }
 
+    /// Whether any `start` entry of the row is itself among them.
+    pub fn has_starts(&self) -> bool {
+        !self.starts.is_empty()
+    }
+
     /// Whether this is one of them.
     pub fn contains(&self, request: &Request) -> bool {
         self.starts.contains(request) || self.lists(request)

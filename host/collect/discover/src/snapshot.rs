@@ -9,6 +9,7 @@ use flate2::write::GzEncoder;
 use pricetrail_model::{Digest, Period, Request, SiteId};
 use pricetrail_store::WorkStore;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use crate::Requests;
 use crate::requests::Builder;
@@ -24,6 +25,8 @@ pub struct Snapshot {
     pub complete: bool,
     /// Why it is not complete.
     pub problems: Vec<String>,
+    /// The sitemaps and listing pages that it came across, whether or not it read them.
+    pub lists: Vec<Url>,
     /// What to collect.
     pub requests: Requests,
 }
@@ -34,6 +37,8 @@ struct Head {
     rules: Digest,
     complete: bool,
     problems: Vec<String>,
+    #[serde(default)]
+    lists: Vec<Url>,
     starts: Vec<Request>,
 }
 
@@ -57,10 +62,13 @@ impl Snapshot {
     }
 
     fn encode(&self) -> Result<Vec<u8>> {
-        let Self { period, rules, complete, ref problems, ref requests } = *self;
-        let (problems, starts) = (problems.clone(), requests.starts.clone());
+        let Self { period, rules, complete, ref problems, ref lists, ref requests } = *self;
+        let (problems, lists, starts) = (problems.clone(), lists.clone(), requests.starts.clone());
         let mut file = BufWriter::new(GzEncoder::new(Vec::new(), Compression::fast()));
-        serde_json::to_writer(&mut file, &Head { period, rules, complete, problems, starts })?;
+        serde_json::to_writer(
+            &mut file,
+            &Head { period, rules, complete, problems, lists, starts },
+        )?;
         for url in requests.listed_text() {
             write!(file, "\n{url}")?;
         }
@@ -69,13 +77,13 @@ impl Snapshot {
 
     fn decode(file: &[u8]) -> Result<Self> {
         let mut lines = BufReader::new(GzDecoder::new(file)).lines();
-        let Head { period, rules, complete, problems, starts } =
+        let Head { period, rules, complete, problems, lists, starts } =
             serde_json::from_str(&lines.next().context("it is empty")??)?;
         let mut requests = Builder::default();
         starts.into_iter().for_each(|start| requests.add_start(start));
         for url in lines {
             requests.add_listed(url?);
         }
-        Ok(Self { period, rules, complete, problems, requests: requests.finish() })
+        Ok(Self { period, rules, complete, problems, lists, requests: requests.finish() })
     }
 }

@@ -1,13 +1,13 @@
 //! Visits a site's lists, breadth first and each once.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use anyhow::Result;
 use pricetrail_http::{FetchError, Fetched, SiteClient};
-use pricetrail_model::{Digest, FieldHasher, Method, Render, Request, Response, without_tracking};
+use pricetrail_model::{Digest, FieldHasher, Method, Render, Request, Response};
 use url::Url;
 
-use crate::links::{Link, links_of};
+use crate::links::{Link, links_of, plain};
 use crate::requests::Builder;
 use crate::{Entry, Format, Reuse, read_sitemap};
 
@@ -24,6 +24,8 @@ const MAX_BARREN: u32 = 20;
 pub(crate) struct Found {
     pub(crate) requests: Builder,
     pub(crate) problems: Vec<String>,
+    /// The sitemaps and listing pages that it came across, even those that `exclude` rules out.
+    pub(crate) lists: BTreeSet<Url>,
     /// The `start` entries that could not be read, so that it is not known whether they are pages.
     pub(crate) unread_starts: Vec<Request>,
 }
@@ -130,12 +132,12 @@ impl Walk {
 
     /// `None` if it is, or redirects to, something that was read already.
     async fn fetch(&self, url: &Url, role: Role) -> Result<Option<Fetched>, FetchError> {
-        let plain = Request::get(url.clone());
-        let rendered = self.client.site().with_render(plain.clone());
+        let get = Request::get(url.clone());
+        let rendered = self.client.site().with_render(get.clone());
         let needs_browser = rendered.render == Render::Browser && self.takes_links();
         match role {
             Role::Start => {
-                let fetched = self.client.fetch_once(&plain).await?;
+                let fetched = self.client.fetch_once(&get).await?;
                 // Only the bytes tell whether a start is a page, whose links may need its scripts.
                 let format = || read_sitemap(&fetched.response.body, &mut |_| ()).ok();
                 if !(needs_browser && format() == Some(Format::Html)) {
@@ -157,7 +159,7 @@ impl Walk {
 
     fn take(&mut self, url: Url, role: Role, fetched: &Fetched) {
         let response = &fetched.response;
-        let at = without_tracking(response.final_url.clone());
+        let at = plain(response.final_url.clone());
         self.known.insert(at.clone());
         let is_new = self.read.insert(at);
         match (response.status, role) {
@@ -204,7 +206,7 @@ impl Walk {
 
     fn take_entry(&mut self, entry: Entry, list: &Response) {
         let (Entry::Page(text) | Entry::Sitemap(text)) = entry;
-        match (list.final_url.join(text).map(without_tracking), entry) {
+        match (list.final_url.join(text).map(plain), entry) {
             (Ok(url), Entry::Page(_)) if self.client.site().wants(&url) => self.add_page(&url),
             (Ok(url), Entry::Page(_)) => self.unwanted = Some(url),
             (Ok(url), Entry::Sitemap(_)) => self.enqueue(url, Role::Sitemap),
@@ -255,6 +257,11 @@ impl Walk {
     }
 
     fn enqueue(&mut self, url: Url, role: Role) {
+        if self.found.lists.len() < MAX_SITEMAPS + MAX_LISTINGS
+            && !self.client.reveals_secret(url.as_str())
+        {
+            self.found.lists.insert(url.clone());
+        }
         if self.known.contains(&url) || self.client.site().exclude.matches(&url) {
             return;
         }

@@ -56,6 +56,7 @@ struct Importer<'a> {
 
 /// Imports the site's pages from WARC and WACZ files. Doing it again adds nothing.
 pub async fn import(services: &Services, site: &SiteId, files: &[PathBuf]) -> Result<Imported> {
+    let site = &services.workspace.id_of(site);
     let mut importer = Importer {
         row: services.workspace.site(site)?,
         writer: SiteWriter::open(services, site).await?,

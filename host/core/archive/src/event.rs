@@ -5,7 +5,7 @@ use pricetrail_model::{CaptureId, RunId};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::PeriodStats;
+use crate::{PeriodStats, Problem, SiteStatus};
 
 /// Who decided something, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +26,13 @@ pub enum Event {
     FetchFailed { url: Url, reason: String },
     /// A request for `url` was not made, because of robots.txt or the registry.
     Refused { url: Url, reason: String },
+    /// The manifest's set of URLs was listed under other rules than the last period's. A page that
+    /// only one of the two has is the edit's doing, unless an event names it.
+    RulesEdited,
+    /// The site no longer lists `url`, which the edited rules would have found.
+    PageLeft { url: Url, page_path: String },
+    /// The site has begun to list `url`, which the earlier rules would have found.
+    PageCame { url: Url, page_path: String },
     /// A host said no.
     Blocked(Block),
     /// A person lifted the block, and ruled out the URLs in `exclude`.
@@ -150,6 +157,12 @@ pub struct RunReport {
     pub started_at: Timestamp,
     /// Why it fetched no more.
     pub ending: Ending,
+    /// How it went. Format 1 did not record that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<SiteStatus>,
+    /// Why that is not `ok`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
     /// Whether its readings count.
     pub verdict: Verdict,
     /// Why not.
@@ -170,6 +183,8 @@ impl RunReport {
             kind,
             started_at,
             ending: Ending::Done,
+            status: Some(SiteStatus::Ok),
+            problems: Vec::new(),
             verdict: Verdict::Passed,
             findings: Vec::new(),
             stats: None,

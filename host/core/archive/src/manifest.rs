@@ -61,7 +61,7 @@ pub struct Manifest {
 
 impl Manifest {
     /// The version of the format that this build writes.
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     /// Where it is stored.
     pub fn key(&self) -> String {

@@ -11,7 +11,8 @@ use pricetrail_archive::{
     UrlSetEntry, Verdict,
 };
 use pricetrail_model::{
-    CaptureId, Period, Reading, Release, ReleaseChoice, Request, RunId, SiteId,
+    CaptureId, Period, Reading, Release, ReleaseChoice, Request, RequestKind, RunId, SiteId,
+    without_session,
 };
 use pricetrail_registry::Site;
 use pricetrail_tables::{Contents, Parsed};
@@ -195,6 +196,12 @@ impl SiteWriter {
 
     /// The capture that a follow-up has or would have, and the request as the site's row makes it.
     pub fn slot(&self, period: Period, request: Request) -> (CaptureId, Request) {
+        // An API may need the session that its page was given.
+        let url = match request.kind {
+            RequestKind::Api => request.url,
+            _ => without_session(request.url),
+        };
+        let request = Request { url, ..request };
         let request = match &self.row {
             Some(row) => row.with_render(request),
             None => request,
@@ -331,6 +338,8 @@ impl SiteWriter {
                 state.block = None;
                 state.excluded.extend(exclude.iter().cloned());
             }
+            // Other rules list another number of pages.
+            Event::RulesEdited => state.baseline.iter_mut().for_each(|good| good.complete = false),
             Event::Finished(report) if draft.role != Role::Alone => {
                 state.run = None;
                 if report.verdict == Verdict::Passed {

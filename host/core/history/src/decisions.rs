@@ -10,7 +10,7 @@ impl Services {
     /// Releases a quarantined run. Gives `false` if it was accepted before.
     pub async fn accept(&self, run: &RunId, signature: Signature) -> Result<bool> {
         let summary = self.run(run).await?;
-        match summary.status {
+        match summary.verdict {
             RunStatus::Quarantined => {}
             RunStatus::Accepted => return Ok(false),
             RunStatus::Passed => {

@@ -38,9 +38,9 @@ pub trait Excerpt: DeserializeOwned + Send + 'static {
 }
 
 impl Services {
-    /// The sites of a scope, in order. A name that neither the archive nor the registry knows is an error.
+    /// The ids of a scope's sites, in order. A name that neither the archive nor the registry knows is an error.
     pub async fn sites(&self, scope: &Scope) -> Result<Vec<SiteId>> {
-        let mut sites = scope.sites.clone();
+        let mut sites = Vec::from_iter(scope.sites.iter().map(|site| self.workspace.id_of(site)));
         for site in sites.iter().filter(|site| !self.workspace.has_site(site)) {
             if self.archive.head_sequence(site).await? == 0 {
                 self.workspace.site(site)?;

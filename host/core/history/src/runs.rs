@@ -5,13 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use jiff::Timestamp;
 use pricetrail_archive::{
-    Belief, Ending, Event, Finding, PeriodView, RunKind, RunStatus, Signature,
+    Belief, Ending, Event, Finding, PeriodView, Problem, Remedy, RunKind, RunStatus, Signature,
+    SiteStatus,
 };
 use pricetrail_model::{Period, RunId, UsageError, Version};
+use pricetrail_registry::Workspace;
 use serde::Serialize;
 use url::Url;
 
 use crate::Services;
+use crate::problems::{Explained, fetching_problems, no_price_problem, quarantine_problem};
 
 /// One run, as `runs list` and `runs show` present it.
 #[derive(Clone, Debug, Serialize)]
@@ -24,8 +27,12 @@ pub struct RunSummary {
     pub period: Period,
     /// When it began.
     pub started_at: Timestamp,
+    /// How it went.
+    pub status: SiteStatus,
+    /// Why that is not `ok`, and what to do.
+    pub problems: Vec<Explained>,
     /// Whether its readings count.
-    pub status: RunStatus,
+    pub verdict: RunStatus,
     /// Why it fetched no more. An open run has no ending yet.
     pub ending: Option<Ending>,
     /// The releases that it read with.
@@ -54,7 +61,7 @@ pub struct RunSummary {
 
 impl RunSummary {
     /// The runs of one period, oldest first.
-    pub fn all(view: &PeriodView) -> Vec<Self> {
+    pub fn all(view: &PeriodView, workspace: &Workspace) -> Vec<Self> {
         let mut runs: BTreeMap<&RunId, Self> = BTreeMap::new();
         for manifest in view.manifests() {
             for event in &manifest.events {
@@ -90,7 +97,44 @@ impl RunSummary {
                 }
             }
         }
-        runs.into_values().collect()
+        runs.into_values().map(|summary| summary.explained(view, workspace)).collect()
+    }
+
+    /// Adds its status and problems, as the decisions since have left them.
+    fn explained(mut self, view: &PeriodView, workspace: &Workspace) -> Self {
+        let is_blocked = view.manifests().last().is_some_and(|last| last.state.block.is_some());
+        let problems = self.recorded_problems(view);
+        self.status = match (SiteStatus::of(&problems), self.verdict) {
+            (SiteStatus::Quarantined, RunStatus::Accepted) => SiteStatus::Accepted,
+            (status, _) => status,
+        };
+        for mut problem in problems {
+            if problem.remedy == Remedy::Unblock && !is_blocked {
+                problem.remedy = Remedy::RunAgain;
+            }
+            let is_settled = problem.remedy == Remedy::Decide && !self.awaits_decision();
+            let mut shown = Explained::new(problem, workspace, &view.site, Some(&self.run));
+            shown.next.retain(|_| !is_settled);
+            self.problems.push(shown);
+        }
+        self
+    }
+
+    /// Format 1 recorded none, so they are derived. `dash_runs` derives the same status.
+    fn recorded_problems(&self, view: &PeriodView) -> Vec<Problem> {
+        let Some((report, _)) = view.report(&self.run) else {
+            return vec![Problem::new(SiteStatus::Open, "it is under way, or was stopped")];
+        };
+        if report.status.is_some() || report.kind != RunKind::Collection {
+            return report.problems.clone();
+        }
+        let is_empty = self.readings > 0
+            && report.findings.is_empty()
+            && view.readings(Belief::Best).all(|reading| reading.entry.offers == 0);
+        let mut problems = fetching_problems(view, &self.run, &report.ending);
+        problems.extend(quarantine_problem(&report.findings));
+        problems.extend(is_empty.then(no_price_problem));
+        problems
     }
 
     fn new(view: &PeriodView, id: &RunId, started_at: Timestamp) -> Self {
@@ -100,7 +144,9 @@ impl RunSummary {
             kind: report.map_or(RunKind::Collection, |report| report.kind),
             period: view.period,
             started_at,
-            status: view.status(Some(id)),
+            status: SiteStatus::Ok,
+            problems: Vec::new(),
+            verdict: view.status(Some(id)),
             ending: report.map(|report| report.ending.clone()),
             releases: BTreeSet::new(),
             captures: 0,
@@ -118,7 +164,7 @@ impl RunSummary {
 
     /// Whether it is quarantined, and no repair has replaced its readings.
     pub fn awaits_decision(&self) -> bool {
-        self.status == RunStatus::Quarantined && self.replaced < self.readings
+        self.verdict == RunStatus::Quarantined && self.replaced < self.readings
     }
 }
 
@@ -133,7 +179,7 @@ impl Services {
         };
         let first = self.archive.manifest(&id.site, id.sequence).await?.ok_or_else(unknown)?;
         let view = self.archive.period(&id.site, first.period).await?;
-        Ok(RunSummary::all(&view)
+        Ok(RunSummary::all(&view, &self.workspace)
             .into_iter()
             .find(|summary| summary.run == *id)
             .ok_or_else(unknown)?)

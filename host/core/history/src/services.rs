@@ -8,7 +8,7 @@ use pricetrail_sandbox::Options;
 use pricetrail_store::{ArchiveStore, WorkStore};
 use tokio::sync::Semaphore;
 
-use crate::{Progress, Reader};
+use crate::{Progress, Reader, recognise_renamed};
 
 /// An open workspace: what every stage works with. Clones share everything.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ impl Services {
             reader: reader(pricetrail_sandbox::Limits::COLLECTION),
             replayer: reader(pricetrail_sandbox::Limits::REPLAY),
             batch_slots: Arc::new(Semaphore::new(2 * sandbox.jobs.get())),
-            workspace: Arc::new(workspace),
+            workspace: Arc::new(recognise_renamed(workspace, &archive).await?),
             archive,
             work,
             clock,

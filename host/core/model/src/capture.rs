@@ -3,7 +3,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{CaptureId, Digest, Headers, Period, Release, Request, SiteId};
+use crate::{
+    CaptureId, Digest, Headers, Period, Release, Request, SiteId, page_path, without_session,
+};
 
 /// Response headers that can help a parser or an auditor, and carry no session.
 const KEPT_HEADERS: [&str; 12] = [
@@ -156,7 +158,17 @@ pub struct CaptureRecord {
 
 impl CaptureRecord {
     /// The version of the record that this build writes.
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
+
+    /// `url` as the ids of this version of the record see it.
+    pub(crate) fn identifying(&self, url: &Url) -> Url {
+        if self.format < 2 { url.clone() } else { without_session(url.clone()) }
+    }
+
+    /// The part of `url` that identifies its page.
+    pub fn page_path(&self, url: &Url) -> String {
+        page_path(&self.identifying(url), &self.site_origin)
+    }
 
     /// The site.
     pub fn site(&self) -> &SiteId {

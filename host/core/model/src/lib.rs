@@ -44,6 +44,7 @@ mod period;
 mod reading;
 mod release;
 mod request;
+mod session;
 pub mod text;
 
 pub use amount::Amount;
@@ -60,3 +61,4 @@ pub use period::{Cadence, DateRange, Period};
 pub use reading::{Attempt, Outcome, Reading};
 pub use release::{Release, ReleaseChoice, Version};
 pub use request::{Headers, Method, Render, Request, RequestKind};
+pub use session::without_session;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::page_path::same_page;
 use crate::{
     CaptureId, CaptureRecord, ObservationId, Offer, OfferId, Outcome, Period, Reading, SiteId,
-    Version, page_path,
+    Version,
 };
 
 /// An offer as one release read it from one capture: a row of the history.
@@ -66,10 +66,13 @@ impl Observation {
 
     fn new(record: &CaptureRecord, release: Version, outcome: Outcome, mut offer: Offer) -> Self {
         let page = &record.page;
-        let url = offer.url.get_or_insert_with(|| page.url().clone());
+        let url = record.identifying(offer.url.as_ref().unwrap_or(page.url()));
+        let url = offer.url.insert(url);
         let own_page = outcome == Outcome::Offers
-            && [page.url(), &page.final_url].iter().any(|own| same_page(own, url));
-        let page_path = offer.key.clone().unwrap_or_else(|| page_path(url, &record.site_origin));
+            && [page.url(), &page.final_url]
+                .iter()
+                .any(|own| same_page(&record.identifying(own), url));
+        let page_path = offer.key.clone().unwrap_or_else(|| record.page_path(url));
         let offer_id =
             OfferId::new(record.site(), offer.departure_date, &page_path, offer.variant.as_deref());
         let fingerprint = offer.fingerprint();
@@ -98,11 +101,20 @@ mod tests {
     use crate::{Digest, Market, Page, Release};
 
     fn observe(url: &str, originating_page: Option<&str>, offers: Vec<Offer>) -> Vec<Observation> {
+        observe_as(CaptureRecord::FORMAT, url, originating_page, offers)
+    }
+
+    fn observe_as(
+        format: u32,
+        url: &str,
+        originating_page: Option<&str>,
+        offers: Vec<Offer>,
+    ) -> Vec<Observation> {
         let mut page = Page::local(url.parse().unwrap(), Timestamp::UNIX_EPOCH, Market::default());
         page.lineage.originating_page = originating_page.map(|url| url.parse().unwrap());
         let empty = Digest::of("");
         let record = CaptureRecord {
-            format: 1,
+            format,
             id: CaptureId::live(
                 "shop".parse().unwrap(),
                 "2027-W01".parse().unwrap(),
@@ -153,6 +165,14 @@ mod tests {
         let offers = ["?id=7&size=S", "", "?id=8"].map(at).into();
         let rows = observe("https://example.com/p.php?id=7", None, offers);
         assert_eq!(rows.iter().map(|row| row.own_page).collect::<Vec<_>>(), [true, true, false]);
+    }
+
+    #[test]
+    fn a_session_is_part_of_a_page_in_format_1_only() {
+        let url = "https://example.com/a;jsessionid=1F";
+        let path =
+            |format| observe_as(format, url, None, vec![offer("S", "9")]).remove(0).page_path;
+        assert_eq!([path(1), path(2)], ["/a;jsessionid=1F", "/a"]);
     }
 
     #[test]

@@ -6,7 +6,9 @@
 
 mod alerts;
 mod approval;
+mod edit;
 mod file;
+mod rules;
 mod scaffold;
 mod settings;
 mod shard;
@@ -17,6 +19,7 @@ mod workspace;
 pub use alerts::{AlertKind, AlertSettings};
 pub use approval::{ApprovedSite, Refusal};
 pub use file::{parse_toml, read_text};
+pub use rules::DiscoveryRules;
 pub use scaffold::NewSite;
 pub use settings::{
     BigQuerySettings, BrowserSettings, Caps, FetchSettings, Guard, LanguageModelSettings,

@@ -48,6 +48,10 @@ impl Workspace {
 
     /// Writes a new row, and gives its path.
     pub fn add_site(&self, id: &SiteId, new: &NewSite) -> Result<PathBuf> {
+        if self.name_of(id) != *id {
+            let taken = format!("{id} is the id of {}: choose another name", self.name_of(id));
+            return Err(UsageError::new(taken).into());
+        }
         let list = |items: Vec<String>| toml::Value::from(items).to_string();
         let mut text =
             format!("start = {}\n", list(new.start.iter().map(HttpUrl::to_string).collect()));

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
+use jiff::Timestamp;
+use jiff::civil::Date;
 use pricetrail_model::{
-    Cadence, Digest, Market, Method, ReleaseChoice, Render, Request, RequestKind,
+    Cadence, DateRange, Digest, Market, Method, Period, ReleaseChoice, Render, Request,
+    RequestKind, SiteId, without_session,
 };
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
@@ -20,6 +23,15 @@ use crate::{Caps, Country, Currency, Day, Delay, Guard, HttpUrl, Locale, Pattern
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Site {
+    /// The name under which the archive keeps its history, if that is not its file's.
+    #[serde(default, skip_serializing)]
+    pub id: Option<SiteId>,
+    /// Its file's name, if that is not its id.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub name: Option<SiteId>,
+    /// Whether it is no longer collected, nor expected to be.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
     /// Sitemaps or pages to start from. There is at least one.
     #[serde(deserialize_with = "starts")]
     pub start: Vec<Start>,
@@ -142,6 +154,21 @@ impl Site {
         Digest::of(rules.to_string())
     }
 
+    /// The period that a run at `now` collects, after one that collected `last`.
+    ///
+    /// Periods follow each other in time. So a week that began with days goes on with days, and
+    /// days begin in a week only after it was `last_seen`: their pages are then the newer ones.
+    pub fn period(&self, now: Timestamp, last: Option<Period>, last_seen: Option<Date>) -> Period {
+        let [day, week] = [Cadence::Daily, Cadence::Weekly].map(|it| Period::containing(now, it));
+        let last = last.filter(|last| DateRange::of(week).overlaps(*last));
+        let is_seen = last_seen.unwrap_or(week.first_day()) >= day.first_day();
+        match (last.map(Period::cadence), self.cadence) {
+            (Some(Cadence::Weekly), Cadence::Daily) if is_seen => week,
+            (Some(Cadence::Daily), _) | (_, Cadence::Daily) => day,
+            (_, Cadence::Weekly) => week,
+        }
+    }
+
     fn named_urls(&self) -> impl Iterator<Item = &Url> {
         self.start
             .iter()
@@ -214,7 +241,7 @@ impl<'de> Visitor<'de> for StartVisitor {
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Start, E> {
         let url: HttpUrl = text.parse().map_err(E::custom)?;
-        Ok(Start(Request::get((*url).clone())))
+        Ok(Start(Request::get(without_session((*url).clone()))))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Start, A::Error> {

@@ -226,6 +226,10 @@ impl Patterns {
         self.0.is_none()
     }
 
+    pub(crate) fn texts(&self) -> &[String] {
+        self.0.as_ref().map_or(&[], RegexSet::patterns)
+    }
+
     /// Whether any pattern matches, percent-encoded or as a person would write the path.
     pub fn matches(&self, url: &Url) -> bool {
         let Some(set) = &self.0 else { return false };
@@ -257,7 +261,7 @@ impl<'de> Deserialize<'de> for Patterns {
 
 impl Serialize for Patterns {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().flat_map(RegexSet::patterns))
+        serializer.collect_seq(self.texts())
     }
 }
 

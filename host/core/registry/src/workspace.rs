@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -11,10 +11,15 @@ use crate::{ApprovedSite, Refusal, Settings, Shard, Site, host_of, parse_toml, r
 pub(crate) const SETTINGS_FILE: &str = "pricetrail.toml";
 
 /// A folder with `pricetrail.toml`, `sites/` and `parsers/`.
+///
+/// A site has a *name*, which is its file's, and an *id*, under which the archive keeps it. They
+/// differ once it has been renamed. Whatever looks a site up here takes either.
 #[derive(Debug)]
 pub struct Workspace {
     root: PathBuf,
     settings: Settings,
+    /// The ids of the files that were renamed and do not say so, by their names.
+    renamed: BTreeMap<SiteId, SiteId>,
     /// Read on first use: most commands need one row, or none.
     registry: OnceLock<Selection>,
 }
@@ -24,10 +29,24 @@ pub struct Workspace {
 /// One bad file must not cost every other site its period, so the caller decides what to do.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// The rows, by name.
+    /// The rows, by id.
     pub sites: BTreeMap<SiteId, Arc<Site>>,
     /// What is wrong with each of the others.
     pub mistakes: Vec<UsageError>,
+}
+
+impl Selection {
+    fn add(&mut self, id: SiteId, site: Arc<Site>) {
+        let file = |site: &Site| site_file(site.name.as_ref().unwrap_or(&id));
+        match self.sites.get(&id) {
+            Some(first) => self.mistakes.push(UsageError::new(format!(
+                "{} has the same id as {}: take `id` out of the one that is a new site",
+                file(&site),
+                file(first)
+            ))),
+            None => drop(self.sites.insert(id, site)),
+        }
+    }
 }
 
 impl Workspace {
@@ -48,7 +67,17 @@ impl Workspace {
                  each a folder or prefix of its own"
             )));
         }
-        Ok(Self { root: root.to_owned(), settings, registry: OnceLock::new() })
+        Ok(Self {
+            root: root.to_owned(),
+            settings,
+            renamed: BTreeMap::new(),
+            registry: OnceLock::new(),
+        })
+    }
+
+    /// The same, where the files with these names continue the sites with these ids.
+    pub fn with_renamed(self, renamed: BTreeMap<SiteId, SiteId>) -> Self {
+        Self { renamed, registry: OnceLock::new(), ..self }
     }
 
     /// The folder itself.
@@ -63,20 +92,70 @@ impl Workspace {
 
     /// Where the working copy of a site's parser lives.
     pub fn parser_folder(&self, site: &SiteId) -> PathBuf {
-        self.root.join("parsers").join(site.as_str())
+        let [by_name, by_id] =
+            [self.name_of(site), self.id_of(site)].map(|it| self.parsers().join(it.as_str()));
+        if by_id.is_dir() && !by_name.is_dir() { by_id } else { by_name }
+    }
+
+    pub(crate) fn parsers(&self) -> PathBuf {
+        self.root.join("parsers")
+    }
+
+    /// The names of the files in `sites/`, which are not read.
+    pub fn names(&self) -> BTreeSet<SiteId> {
+        let entries = std::fs::read_dir(self.root.join("sites")).into_iter().flatten().flatten();
+        entries
+            .filter_map(|it| it.file_name().to_str()?.strip_suffix(".toml")?.parse().ok())
+            .collect()
+    }
+
+    /// The id of a site.
+    pub fn id_of(&self, site: &SiteId) -> SiteId {
+        let stated = self.read_site(site).ok().and_then(|row| row.id.clone());
+        stated.or_else(|| self.renamed.get(site).cloned()).unwrap_or_else(|| site.clone())
+    }
+
+    /// The name of a site. One that has no file goes by its id.
+    pub fn name_of(&self, site: &SiteId) -> SiteId {
+        if self.has_file(site) {
+            return site.clone();
+        }
+        let stated = self.registry().sites.get(site).and_then(|row| row.name.as_ref());
+        let found = || self.renamed.iter().find(|(_, id)| *id == site).map(|(name, _)| name);
+        stated.or_else(found).unwrap_or(site).clone()
     }
 
     /// Whether the registry has a file for this site.
-    pub fn has_site(&self, id: &SiteId) -> bool {
-        self.root.join(site_file(id)).is_file()
+    pub fn has_site(&self, site: &SiteId) -> bool {
+        self.has_file(&self.name_of(site))
+    }
+
+    /// Whether it has one that is not marked as retired. A mistake in a file retires no site.
+    pub fn is_active(&self, site: &SiteId) -> bool {
+        self.has_site(site) && !self.site(site).is_ok_and(|row| row.retired)
+    }
+
+    /// Those of `sites` whose files are gone or say `retired`.
+    ///
+    /// A workspace with no site at all is a reader's, such as an auditor's, and retires none.
+    pub fn retired_among(&self, sites: Vec<SiteId>) -> BTreeSet<SiteId> {
+        let (rows, is_reader) = (&self.registry().sites, self.names().is_empty());
+        let is_retired =
+            |site: &SiteId| rows.get(site).map_or_else(|| !self.has_site(site), |row| row.retired);
+        sites.into_iter().filter(|site| !is_reader && is_retired(site)).collect()
+    }
+
+    fn has_file(&self, name: &SiteId) -> bool {
+        self.root.join(site_file(name)).is_file()
     }
 
     /// One row of the registry.
     pub fn site(&self, id: &SiteId) -> Result<Arc<Site>, UsageError> {
         if self.has_site(id) {
-            return self.read_site(id);
+            return self.read_site(&self.name_of(id));
         }
-        let hint = match nearest(id.as_str(), self.registry().sites.keys().map(SiteId::as_str)) {
+        let names = self.names();
+        let hint = match nearest(id.as_str(), names.iter().map(SiteId::as_str)) {
             Some(name) => format!("the nearest is `{name}`"),
             None => "add it with `pricetrail site add`".to_owned(),
         };
@@ -107,7 +186,7 @@ impl Workspace {
                 let id = name
                     .parse::<SiteId>()
                     .map_err(|error| UsageError::new(format!("sites/{name}.toml: {error}")));
-                let id = id.and_then(|id| match self.has_site(&id) {
+                let id = id.and_then(|id| match self.has_file(&id) {
                     true => Ok(id),
                     false => Err(UsageError::new(format!(
                         "rename {} to {}",
@@ -115,8 +194,8 @@ impl Workspace {
                         site_file(&id)
                     ))),
                 });
-                match id.and_then(|id| Ok((self.read_site(&id)?, id))) {
-                    Ok((site, id)) => drop(all.sites.insert(id, site)),
+                match id.and_then(|name| self.identified(&name)) {
+                    Ok((id, site)) => all.add(id, site),
                     // Editors keep their locks and drafts in hidden files.
                     Err(_) if name.starts_with('.') => {}
                     Err(mistake) => all.mistakes.push(mistake),
@@ -126,17 +205,24 @@ impl Workspace {
         })
     }
 
-    /// The sites named, or all if none is, that `shard` collects: those of one host stay together.
+    /// The sites named, or else all that are not retired, that `shard` collects: those of one host stay together.
     pub fn select(&self, names: &[SiteId], shard: Shard) -> Result<Selection, UsageError> {
         let mut selection = match names {
             [] => self.registry().clone(),
             names => {
-                let row = |id: &SiteId| self.site(id).map(|site| (id.clone(), site));
+                let row = |name: &SiteId| match self.site(name)? {
+                    site if site.retired => Err(UsageError::new(format!(
+                        "{name} is retired: take `retired` out of its file to collect it again"
+                    ))),
+                    site => Ok((self.id_of(name), site)),
+                };
                 let sites = names.iter().map(row).collect::<Result<_, _>>()?;
                 Selection { sites, mistakes: Vec::new() }
             }
         };
-        selection.sites.retain(|_, site| shard.owns(&host_of(&site.first_origin())));
+        selection
+            .sites
+            .retain(|_, site| !site.retired && shard.owns(&host_of(&site.first_origin())));
         Ok(selection)
     }
 
@@ -150,9 +236,23 @@ impl Workspace {
         ApprovedSite::new(id.clone(), site.clone(), &self.settings, now)
     }
 
-    fn read_site(&self, id: &SiteId) -> Result<Arc<Site>, UsageError> {
-        let file = site_file(id);
-        let site: Site = parse_toml(&read_text(&self.root.join(&file), &file)?, &file)?;
+    fn identified(&self, name: &SiteId) -> Result<(SiteId, Arc<Site>), UsageError> {
+        let site = self.read_site(name)?;
+        Ok((site.id.as_ref().or(self.renamed.get(name)).unwrap_or(name).clone(), site))
+    }
+
+    fn read_site(&self, name: &SiteId) -> Result<Arc<Site>, UsageError> {
+        let file = site_file(name);
+        let mut site: Site = parse_toml(&read_text(&self.root.join(&file), &file)?, &file)?;
+        if let Some(id) = site.id.as_ref().or(self.renamed.get(name)).filter(|id| *id != name) {
+            if self.has_file(id) {
+                return Err(UsageError::new(format!(
+                    "{file} has the id {id}, so {} cannot be another site: rename or delete it",
+                    site_file(id)
+                )));
+            }
+            site.name = Some(name.clone());
+        }
         match &site.proxy {
             Some(name) if !self.settings.proxies.contains_key(name) => {
                 Err(UsageError::new(format!("{file}: {SETTINGS_FILE} has no [proxies.{name}]")))

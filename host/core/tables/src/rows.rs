@@ -110,8 +110,8 @@ fn reading(
         "url": page.request.url,
         "final_url": page.final_url,
         "status": page.status,
-        "page_path": page_path(page.url(), &record.site_origin),
-        "final_page_path": page_path(&page.final_url, &record.site_origin),
+        "page_path": record.page_path(page.url()),
+        "final_page_path": record.page_path(&page.final_url),
         "parent_capture_id": page.lineage.parent,
         "body_sha256": record.body_sha256,
         "imported": record.imported_from.is_some(),
@@ -159,6 +159,10 @@ fn event(manifest: &Manifest, index: usize, event: &Event) -> Option<Value> {
         Event::FetchFailed { url, reason } | Event::Refused { url, reason } => {
             json!({ "url": url, "reason": reason })
         }
+        Event::RulesEdited => json!({ "reason": "the rules for discovery were edited" }),
+        Event::PageLeft { url, page_path } | Event::PageCame { url, page_path } => {
+            json!({ "url": url, "page_path": page_path, "reason": "the edit does not explain it" })
+        }
         Event::Blocked(block) => json!({ "url": block.url, "reason": block.reason }),
         Event::Unblocked { signature, .. } => {
             json!({ "actor": signature.by, "reason": signature.reason })
@@ -184,6 +188,9 @@ fn runs(manifest: &Manifest) -> impl Iterator<Item = Value> {
             "finished_at": manifest.committed_at,
             "ending": <&str>::from(&report.ending),
             "ending_reason": report.ending.reason(),
+            "status": report.status,
+            "cause": report.problems.iter().find(|it| Some(it.status) == report.status).map(|it| &it.cause),
+            "problems": report.status.map(|_| &report.problems),
             "verdict": report.verdict,
             "findings": report.findings,
             "actor": report.signature.as_ref().map(|signature| &signature.by),
@@ -210,5 +217,7 @@ fn summary(manifest: &Manifest) -> Value {
         "captures": manifest.captures.len(),
         "readings": manifest.readings.len(),
         "simulated": manifest.simulated,
+        "name": row["name"],
+        "row_cadence": row["cadence"],
     })
 }

@@ -79,7 +79,7 @@ pub(crate) const fn optional(name: &'static str, kind: Kind, description: &'stat
 
 #[rustfmt::skip]
 const OF_EVERY_SITE_TABLE: [Column; 5] = [
-    required("site", Text, "The site's name in the registry."),
+    required("site", Text, "The site's id: its first name in the registry."),
     required("period", Text, "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about."),
     required("period_start", Date, "The period's first day."),
     required("manifest", Integer, "The sequence number of the site's manifest that commits the row. Higher is later."),

@@ -137,17 +137,18 @@ pub static RELEASES: Table = Table {
 #[rustfmt::skip]
 pub static EVENTS: Table = Table {
     name: "events",
-    description: "One failed or refused request, block, unblocking, acceptance or withholding.",
+    description: "One failed or refused request, block, unblocking, acceptance, withholding, or edit of the rules for discovery.",
     scope: Scope::Site,
     own_columns: &[
         required("event", Integer, "Its place among the manifest's events, from 0."),
-        required("kind", Text, "fetch_failed, refused, blocked, unblocked, accepted or withheld."),
+        required("kind", Text, "fetch_failed, refused, blocked, unblocked, accepted, withheld, rules_edited, page_left or page_came."),
         required("recorded_at", Timestamp, "When it was committed."),
         optional("run_id", Text, "The run that was accepted, else the one in which it happened."),
         optional("capture_id", Text, "The capture that was withheld."),
         optional("url", Text, "The request that failed, was refused or was blocked."),
         optional("actor", Text, "Who decided."),
         required("reason", Text, "Why."),
+        optional("page_path", Text, "The page that left or came by the site's own doing, while the rules were edited."),
     ],
 };
 
@@ -168,6 +169,9 @@ pub static RUNS: Table = Table {
         required("findings", Json, "The checks that tripped, as a JSON array."),
         optional("actor", Text, "Who made a correction."),
         optional("reason", Text, "Why."),
+        optional("status", Text, "How it went, as `pricetrail run` said: ok, or the status of its worst problem. Runs of format 1 have none."),
+        optional("cause", Text, "The cause of its worst problem."),
+        optional("problems", Json, "Why it is not ok, as a JSON array of objects with status, cause and remedy."),
     ],
 };
 
@@ -193,5 +197,7 @@ pub static MANIFESTS: Table = Table {
         required("captures", Integer, "The number of new captures."),
         required("readings", Integer, "The number of new readings."),
         required("simulated", Boolean, "Whether it is simulated, as in the demo."),
+        optional("name", Text, "The name of the site's file, if the site was renamed."),
+        optional("row_cadence", Text, "The cadence that the site's file asks for. In the week of a change, the period's may differ."),
     ],
 };

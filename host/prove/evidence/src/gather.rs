@@ -8,7 +8,8 @@ use jiff::civil::Date;
 use pricetrail_archive::{Event, PeriodView, StoredManifest, decode_record, keys};
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{
-    DateRange, Observation, ObservationId, ReleaseChoice, SiteId, UsageError, without_tracking,
+    DateRange, Observation, ObservationId, ReleaseChoice, SiteId, UsageError, without_session,
+    without_tracking,
 };
 use pricetrail_tables::tables::OBSERVATIONS;
 use pricetrail_tables::{find, observation};
@@ -27,7 +28,8 @@ pub async fn observations_at(
     day: Date,
     sites: &[SiteId],
 ) -> Result<Vec<Observation>> {
-    let url = without_tracking(url.clone());
+    let plain = |url| without_session(without_tracking(url));
+    let url = plain(url.clone());
     let reaching = || {
         services
             .workspace
@@ -46,7 +48,7 @@ pub async fn observations_at(
     while let Some(view) = periods.try_next().await? {
         let is_at_url = |row: &Observation| {
             let asked_for = view.capture(&row.capture_id).map(|(capture, _)| &capture.url);
-            row.offer.url.clone().map(without_tracking).as_ref() == Some(&url)
+            row.offer.url.clone().map(plain).as_ref() == Some(&url)
                 || (row.own_page && asked_for == Some(&url))
         };
         found.extend(services.sightings(&view).await?.into_iter().filter(is_at_url));

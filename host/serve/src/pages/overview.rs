@@ -4,7 +4,10 @@ use axum::extract::State;
 use axum::response::Response;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use pricetrail_archive::Remedy;
 use pricetrail_marts::{Attention, Change, ChangeKind, SiteSummary};
+use pricetrail_model::Period;
+use pricetrail_registry::Workspace;
 use strum::VariantArray;
 
 use super::changes::{self, ChangeFilter};
@@ -24,7 +27,7 @@ const READ: usize = 200;
 const CONCERNS: usize = 25;
 
 pub(super) async fn page(State(app): Shared) -> Result<Page> {
-    let concerns = concerns(&app).await?;
+    let (concerns, workspace) = (concerns(&app).await?, app.workspace().await?);
     app.query(move |views| {
         let largest = |&kind: &ChangeKind| -> Result<(ChangeKind, Paged<Change>)> {
             let filter = ChangeFilter { change: Some(kind), site: None };
@@ -50,7 +53,7 @@ pub(super) async fn page(State(app): Shared) -> Result<Page> {
                     a.figure href=(link(kind)) { span { (changes::title(*kind)) } strong { (ui::number(found.total)) } }
                 }
             }
-            (attention(&concerns))
+            (attention(&concerns, &workspace))
             div.columns.even {
                 @for (kind, found) in kinds.iter().filter(|(_, found)| found.total > 0) {
                     @let actions = html! { a href=(link(kind)) { "All " (ui::number(found.total)) } (ui::csv(link(kind).csv())) };
@@ -70,7 +73,9 @@ pub(super) async fn page(State(app): Shared) -> Result<Page> {
 async fn concerns(app: &App) -> Result<Vec<Attention>> {
     let (sites, views) = (Site::all(app).await?, app.views()?);
     let is_approved = |summary: &&SiteSummary| {
-        sites.iter().any(|site| site.site == summary.site && site.legal_status == "approved")
+        sites.iter().any(|site| {
+            site.site == summary.site && !site.is_retired && site.legal_status == "approved"
+        })
     };
     let (now, approved) = (app.services.clock.now(), views.sites().iter().filter(is_approved));
     let silent: Vec<_> = approved.filter_map(|site| overdue(site, now)).collect();
@@ -93,7 +98,8 @@ fn overdue(site: &SiteSummary, now: Timestamp) -> Option<Attention> {
     if site.is_simulated || site.is_blocked || site.coverage == "missing" {
         return None;
     }
-    let later = std::iter::successors(Some(site.last_period.next()), |period| Some(period.next()));
+    let last = Period::of_day(site.last_period.last_day(), site.cadence.parse().ok()?);
+    let later = std::iter::successors(Some(last.next()), |period| Some(period.next()));
     let (period, period_count) = later.take_while(|period| period.end() <= now).zip(1..).last()?;
     Some(Attention {
         site: site.site.clone(),
@@ -105,7 +111,7 @@ fn overdue(site: &SiteSummary, now: Timestamp) -> Option<Attention> {
     })
 }
 
-fn attention(concerns: &[Attention]) -> Markup {
+fn attention(concerns: &[Attention], workspace: &Workspace) -> Markup {
     if concerns.is_empty() {
         return html! { p.notice.good { "Nothing needs a person: no site is blocked, no run is quarantined, and no recent period is missing." } };
     }
@@ -115,7 +121,7 @@ fn attention(concerns: &[Attention]) -> Markup {
                 td { (ui::badge(&concern.concern)) }
                 td { (ui::site(&concern.site)) }
                 td.nowrap { @match &concern.run_id { Some(run) => (ui::run(run, &concern.period)), None => (concern.period) } }
-                td.wide { (ui::prose(&advice(concern))) @if let Some(reason) = &concern.ending_reason { small { (reason) } } }
+                td.wide { (ui::prose(&advice(concern, workspace))) @if let Some(reason) = &concern.ending_reason { small { (reason) } } }
             }
         }
     };
@@ -126,16 +132,15 @@ fn attention(concerns: &[Attention]) -> Markup {
     )
 }
 
-fn advice(Attention { site, concern, period_count, run_id, .. }: &Attention) -> String {
+fn advice(attention: &Attention, workspace: &Workspace) -> String {
+    let Attention { site, concern, period_count, run_id, .. } = attention;
     let periods = ui::count(*period_count as usize, "period");
+    let steps = |remedy| super::run::steps(remedy, workspace, site, run_id.as_deref());
     match concern.as_str() {
-        "blocked" => format!(
-            "It gets no request. Settle it with the site, then `pricetrail site unblock {site}`."
-        ),
-        "quarantined" => format!(
-            "The prices of {periods} are held back. Try `pricetrail parser heal {site}`, or `pricetrail runs accept {}` if they are right.",
-            run_id.as_deref().unwrap_or("RUN")
-        ),
+        "blocked" => steps(Remedy::Unblock),
+        "quarantined" => {
+            format!("The prices of {periods} are held back. {}", steps(Remedy::Decide))
+        }
         "lapsed" => {
             format!("It gets no request until the approval in `sites/{site}.toml` is renewed.")
         }
@@ -143,7 +148,8 @@ fn advice(Attention { site, concern, period_count, run_id, .. }: &Attention) -> 
             "Nothing is published for {periods}. See that `pricetrail run` and `pricetrail transform` still run."
         ),
         _ => format!(
-            "Lately it lacks the prices of {periods}. A gap stays, unless `pricetrail import` has pages from that time."
+            "Lately it lacks the prices of {periods}. A period that has ended stays a gap. {}",
+            steps(Remedy::RunAgain)
         ),
     }
 }
@@ -161,7 +167,7 @@ mod tests {
         let site: SiteSummary = serde_json::from_value(serde_json::json!({
             "site": "a", "cadence": "weekly", "coverage": "complete",
             "first_period_start": "2027-01-04", "last_period": "2027-W01",
-            "is_blocked": false, "is_simulated": false, "price_drop_count": 0,
+            "is_blocked": false, "is_simulated": false, "is_retired": false, "price_drop_count": 0,
             "price_rise_count": 0, "new_count": 0, "vanished_count": 0, "markdown_count": 0,
         }))
         .unwrap();

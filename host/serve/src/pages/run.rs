@@ -3,7 +3,10 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::html;
+use pricetrail_archive::Remedy;
 use pricetrail_history::RunSummary;
+use pricetrail_history::problems::{Explained, Step};
+use pricetrail_registry::Workspace;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -18,6 +21,41 @@ struct Trouble {
     stage: &'static str,
     url: Option<String>,
     reason: String,
+}
+
+/// How a run went, as `pricetrail runs show` says.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct RunOutcome {
+    run_id: String,
+    period: String,
+    /// ok, accepted, open, incomplete, capped, quarantined or blocked.
+    status: &'static str,
+    /// Each has a `status`, a `cause`, and as `next` the steps to take, with `when` and `command`.
+    #[schema(value_type = Vec<Object>)]
+    problems: Vec<Explained>,
+}
+
+impl From<RunSummary> for RunOutcome {
+    fn from(RunSummary { run, period, status, problems, .. }: RunSummary) -> Self {
+        Self {
+            run_id: run.to_string(),
+            period: period.to_string(),
+            status: status.into(),
+            problems,
+        }
+    }
+}
+
+/// What carries out a remedy, as sentences.
+pub(super) fn steps(
+    remedy: Remedy,
+    workspace: &Workspace,
+    site: &str,
+    run: Option<&str>,
+) -> String {
+    let run = run.and_then(|run| run.parse().ok());
+    let steps = site.parse().map(|site| Step::all(remedy, workspace, &site, run.as_ref()));
+    Vec::from_iter(steps.iter().flatten().map(|step| format!("{step}."))).join(" ")
 }
 
 fn troubles(run: &RunSummary) -> Vec<Trouble> {
@@ -37,7 +75,7 @@ pub(super) async fn page(
     Path(id): Path<String>,
     listing: Listing,
 ) -> Result<Page> {
-    let run = app.services.run(&id.parse()?).await?;
+    let run = app.services_now().await?.run(&id.parse()?).await?;
     let (title, troubles) = (format!("Run {}", run.run), listing.paging.of(&troubles(&run)));
     let lead = html! { (ui::label(&run.kind.to_string())) " of " (ui::site(run.run.site.as_str())) " for " (run.period) ", started " (ui::time(run.started_at)) };
     let outcomes = run.outcomes.iter().map(|(outcome, pages)| {
@@ -48,10 +86,13 @@ pub(super) async fn page(
     };
     let body = html! {
         (ui::heading(&title, lead, ""))
-        @if let Some(reason) = run.ending.as_ref().and_then(|ending| ending.reason()) { p.notice.bad { "It stopped early: " (reason) } }
-        @if run.awaits_decision() {
-            p.notice.warn { (ui::prose(&format!("Its prices are held back. Try `pricetrail parser heal {}`, or `pricetrail runs accept {}` if they are right.", run.run.site, run.run))) }
-        } @else if run.replaced > 0 {
+        @for problem in &run.problems {
+            p class={ "notice " (ui::tone(problem.status.label())) } {
+                strong { (ui::label(problem.status.label())) ": " } (ui::prose(&problem.cause))
+                @for step in &problem.next { br; (ui::prose(&step.to_string())) }
+            }
+        }
+        @if run.replaced > 0 {
             p.notice.plain { "A later release has read " (ui::count(run.replaced as usize, "page")) " of this run again." }
         }
         div.figures {
@@ -61,7 +102,7 @@ pub(super) async fn page(
         }
         section.card {
             (ui::facts([
-                ("Status", ui::badge(run.status.to_string())),
+                ("Status", ui::badge(run.status.label())),
                 ("Parser", html! { (Vec::from_iter(run.releases.iter().map(ToString::to_string)).join(", ")) }),
                 ("Read as", html! { (ui::joined(outcomes)) }),
                 ("Signed", ui::or_blank(run.signature.as_ref().map(|it| format!("{}: {}", it.by, it.reason)))),

@@ -3,9 +3,11 @@
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
+use pricetrail_archive::Remedy;
 use pricetrail_marts::{Coverage, Record, Release, Run};
 use pricetrail_model::Cadence;
 
+use super::run::steps;
 use crate::app::Shared;
 use crate::chart::{Chart, Point};
 use crate::frame::Page;
@@ -39,7 +41,7 @@ pub(super) async fn page(
     listing: Listing,
 ) -> Result<Page> {
     let site = Site::named(&app, &name).await?;
-    let url = format!("/sites/{name}");
+    let (url, name) = (format!("/sites/{name}"), site.site.clone());
     let history = match site.last_period {
         None => html! { section.card { (ui::empty("Nothing is published of this site", &format!("Once it is approved, run `pricetrail run --site {name}` and then `pricetrail transform`."))) } },
         Some(_) => app.query(move |views| {
@@ -60,6 +62,8 @@ pub(super) async fn page(
             })
         }).await?,
     };
+    let workspace = app.workspace().await?;
+    let unblocking = site.is_blocked.then(|| steps(Remedy::Unblock, &workspace, &site.site, None));
     let actions = html! {
         @if site.last_period.is_some() {
             a.button href={ "/changes?site=" (site.site) } { "Changes" }
@@ -67,8 +71,9 @@ pub(super) async fn page(
         }
     };
     let body = html! {
-        (ui::heading(&site.site, market(&site), actions))
-        @if site.is_blocked { p.notice.bad { (ui::prose(&format!("This site has blocked the collector. It gets no request until `pricetrail site unblock {}`.", site.site))) } }
+        (ui::heading(site.shown(), market(&site), actions))
+        @if site.is_retired { p.notice.plain { "This site is retired: it is not collected, and no advice rests on it." } }
+        @if let Some(steps) = unblocking { p.notice.bad { "This site has blocked the collector. " (ui::prose(&steps)) } }
         @if let Some(problem) = &site.legal_problem { p.notice.warn { "This site is " (ui::prose(problem)) "." } }
         section.card {
             (ui::facts([
@@ -83,7 +88,7 @@ pub(super) async fn page(
         }
         (history)
     };
-    Ok(Page::new(site.site, body))
+    Ok(Page::new(site.shown(), body))
 }
 
 /// A grid for each year, with a column for each week. A day takes its weekday's row.
@@ -138,8 +143,8 @@ fn run_table(runs: &Paged<Run>) -> Markup {
             tr {
                 td.nowrap { (ui::run(&run.run_id, &run.run_id)) small { (ui::label(&run.kind)) } }
                 td.nowrap { (run.period) }
-                td { (ui::badge(if run.ending == "blocked" { &run.ending } else { &run.run_status })) }
-                td.wide.muted.optional { (ui::or_blank(run.ending_reason.as_ref().or(run.reason.as_ref()))) }
+                td { (ui::badge(&run.status)) }
+                td.wide.muted.optional { (ui::or_blank(run.cause.as_ref().or(run.ending_reason.as_ref()).or(run.reason.as_ref()))) }
             }
         }
     };
@@ -166,7 +171,7 @@ pub(super) async fn csv<T: Record>(
     State(app): Shared,
     Path(name): Path<String>,
 ) -> Result<Response> {
-    let file =
-        format!("{}-{}", Site::named(&app, &name).await?.site, T::VIEW.trim_start_matches("dash_"));
+    let name = Site::named(&app, &name).await?.site;
+    let file = format!("{name}-{}", T::VIEW.trim_start_matches("dash_"));
     csv::stream::<T>(&app, &file, move |views| Ok(views.find::<T>(&[("site", &name)])?)).await
 }

@@ -39,6 +39,11 @@ impl Project {
         commands
     }
 
+    /// Runs a command as if a person had pasted it into a shell.
+    pub fn paste(&self, command: &str) -> Output {
+        self.shell(tempfile::NamedTempFile::new().unwrap().path(), command)
+    }
+
     fn shell(&self, state: &Path, command: &str) -> Output {
         let binary = self.command("");
         let folder = Path::new(binary.get_program()).parent().unwrap();

@@ -17,6 +17,7 @@ pub struct SiteSummary {
     pub cadence: String,
     pub is_blocked: bool,
     pub is_simulated: bool,
+    pub is_retired: bool,
     pub first_period_start: Date,
     #[schema(value_type = String)]
     pub last_period: Period,
@@ -86,7 +87,11 @@ pub struct Run {
     pub period: String,
     /// collection, import or correction.
     pub kind: String,
-    /// passed, quarantined or accepted.
+    /// How it went: ok, accepted, incomplete, capped, quarantined or blocked.
+    pub status: String,
+    /// The cause of its worst problem.
+    pub cause: Option<String>,
+    /// Whether its rows count: passed, quarantined or accepted.
     pub run_status: String,
     pub started_at: Timestamp,
     pub ending: String,

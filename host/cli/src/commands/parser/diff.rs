@@ -84,7 +84,8 @@ struct Report {
 }
 
 pub(super) async fn run(app: &App, args: Args) -> Result<Exit> {
-    let (services, site) = (app.services().await?, args.site);
+    let services = app.services().await?;
+    let site = services.workspace.id_of(&args.site);
     let selection = Selection {
         scope: Scope { sites: vec![site.clone()], range: args.dates.range()? },
         sample: args.sample.sample,

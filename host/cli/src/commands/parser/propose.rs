@@ -84,7 +84,8 @@ struct Report<T> {
 }
 
 pub(super) async fn suggest(app: &App, args: SuggestArgs) -> Result<Exit> {
-    let (services, site) = (app.services().await?, args.site);
+    let services = app.services().await?;
+    let site = services.workspace.id_of(&args.site);
     let copy = WorkingCopy::new(&services.workspace, &site)?;
     let Fixture { page, body, .. } =
         named_page(&services, &site, &args.page, args.url.as_ref()).await?;

@@ -89,6 +89,7 @@ fn print(Publication { site, verdict, review }: &Publication) -> Result<()> {
 
 pub(super) async fn list(app: &App, site: SiteId) -> Result<Exit> {
     let services = app.services().await?;
+    let site = services.workspace.id_of(&site);
     services.sites(&Scope { sites: vec![site.clone()], ..Scope::default() }).await?;
     let log = services.archive.release_log(&site).await?;
     let cells = |entry: &LogEntry| {
@@ -118,7 +119,8 @@ pub(super) async fn list(app: &App, site: SiteId) -> Result<Exit> {
 }
 
 pub(super) async fn rollback(app: &App, args: RollbackArgs) -> Result<Exit> {
-    let (services, site) = (app.services().await?, args.site);
+    let services = app.services().await?;
+    let site = services.workspace.id_of(&args.site);
     services.workspace.site(&site)?;
     let (version, changed) =
         roll_back(&services, &site, args.release, args.signature.signature()?).await?;

@@ -258,7 +258,10 @@ impl Audit<'_> {
             return Ok(());
         };
         let now = services.clock.now();
-        let active = services.workspace.site(site).is_ok_and(|row| row.legal.check(now).is_ok());
+        let active = services
+            .workspace
+            .site(site)
+            .is_ok_and(|row| !row.retired && row.legal.check(now).is_ok());
         let earliest = services
             .archive
             .manifest(site, 1)

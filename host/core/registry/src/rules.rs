@@ -1,0 +1,85 @@
+//! What a row asks discovery for, so that an edit of it can be told from a change of the site.
+
+use pricetrail_model::{Request, page_path};
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use crate::{Patterns, Site};
+
+/// The part of a row that decides which pages are listed, as it is now or as a manifest kept it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct DiscoveryRules {
+    start: Vec<Request>,
+    origins: Vec<Url>,
+    include: Patterns,
+    exclude: Patterns,
+    listings: Patterns,
+}
+
+impl DiscoveryRules {
+    /// Those of a manifest's row.
+    pub fn recorded(row: &Value) -> serde_json::Result<Self> {
+        Self::deserialize(row)
+    }
+
+    /// Those of a row of the registry.
+    pub fn of(site: &Site) -> Self {
+        Self {
+            start: site.start.iter().map(|start| start.0.clone()).collect(),
+            origins: site.origins.iter().map(|origin| (**origin).clone()).collect(),
+            include: site.include.clone(),
+            exclude: site.exclude.clone(),
+            listings: site.listings.clone(),
+        }
+    }
+
+    /// The part of `url` that identifies its page.
+    pub fn page_path(&self, url: &Url) -> String {
+        page_path(url, self.start.first().map_or(url, |start| &start.url))
+    }
+
+    /// Whether both start from the very same requests.
+    pub fn starts_like(&self, other: &Self) -> bool {
+        self.start == other.start
+    }
+
+    /// Whether `include` and `exclude` let a page through.
+    pub fn admits(&self, url: &Url) -> bool {
+        (self.include.is_empty() || self.include.matches(url)) && !self.exclude.matches(url)
+    }
+
+    /// Whether these rules read every list that `other` does, on whichever first origin.
+    ///
+    /// `lists` are the sitemaps and listing pages that the site is known to have.
+    pub fn read_all_of(&self, other: &Self, lists: &[Url]) -> bool {
+        let has_start = |theirs: &Request| {
+            let wanted = (other.page_path(&theirs.url), &theirs.body);
+            self.start.iter().any(|ours| (self.page_path(&ours.url), &ours.body) == wanted)
+        };
+        let reaches = |theirs: &Url| {
+            let mut ours = self.start.iter().map(|start| &start.url).chain(&self.origins);
+            ours.any(|ours| ours.origin() == theirs.origin())
+        };
+        other.start.iter().all(has_start)
+            && other.origins.iter().all(reaches)
+            && other.listings.texts().iter().all(|text| self.listings.texts().contains(text))
+            && lists.iter().all(|list| other.exclude.matches(list) || !self.exclude.matches(list))
+    }
+
+    /// Whether discovery takes the links of a start that is a page.
+    pub fn take_links(&self) -> bool {
+        !self.include.is_empty()
+    }
+}
+
+impl PartialEq for DiscoveryRules {
+    fn eq(&self, other: &Self) -> bool {
+        let patterns = |rules: &Self| {
+            [&rules.include, &rules.exclude, &rules.listings].map(|set| set.texts().to_vec())
+        };
+        self.starts_like(other)
+            && self.origins == other.origins
+            && patterns(self) == patterns(other)
+    }
+}
