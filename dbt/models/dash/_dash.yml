@@ -12,6 +12,16 @@ models:
       - { name: vanished_count, description: Offers that went in it. }
       - { name: markdown_count, description: Offers below their struck-out price in it. }
 
+  - name: dash_inputs
+    description: >-
+      One site or ledger, and how much of it the warehouse holds. A publication records this, so
+      that it is not taken for current once the archive has more.
+    config: { meta: { sorted_by: [input, site] } }
+    data_tests:
+      - grain: { arguments: { columns: [input, site] } }
+    columns:
+      - { name: head, description: "The site's last manifest, or the ledger's last batch." }
+
   - name: dash_attention
     description: >-
       One kind of trouble on one site, with the latest period that has it.
@@ -168,6 +178,7 @@ exposures:
     owner: { name: Pricetrail }
     depends_on:
       - ref('dash_sites')
+      - ref('dash_inputs')
       - ref('dash_coverage')
       - ref('dash_runs')
       - ref('dash_releases')

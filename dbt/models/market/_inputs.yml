@@ -73,13 +73,6 @@ models:
     data_tests:
       - grain: { arguments: { columns: [offer_id, product_key] } }
 
-  - name: int_matches_seen
-    description: One row, with the last batch of match_decisions that int_matches has seen.
-    data_tests:
-      - grain: { arguments: { columns: [matches_sequence] } }
-    columns:
-      - { name: matches_sequence, description: "The last batch of match_decisions at that time." }
-
   - name: int_market_inputs
     description: One thing besides a site's periods that the market's incremental models depend on.
     data_tests:

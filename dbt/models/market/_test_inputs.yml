@@ -132,7 +132,6 @@ unit_tests:
     model: int_matches
     description: k1 was withdrawn after its product had left, and k2 before.
     given:
-      - { input: "ref('int_matches_seen')", rows: [] }
       - { input: "ref('dim_products')", rows: [] }
       - { input: "ref('fct_own_prices')", rows: [{ product_key: a, valid_to: 2027-01-05 }] }
       - input: ref('stg_match_offers')

@@ -1,5 +1,3 @@
--- So that the number of the last batch is taken first, and never runs ahead of these rows:
--- depends_on: {{ ref('int_matches_seen') }}
 with listings as (
     select
         product_key,

@@ -22,7 +22,6 @@ unit_tests:
       Of k1 to k6: a withdrawal; a person's no before a run's yes; a person's other product; two
       comparable products; a product that left the catalogue; and a plain match of two sizes.
     given:
-      - { input: "ref('int_matches_seen')", rows: [] }
       - { input: "ref('fct_own_prices')", rows: [] }
       - input: ref('stg_match_decisions')
         format: csv

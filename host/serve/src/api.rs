@@ -19,6 +19,7 @@ use utoipa_axum::routes;
 use crate::app::{App, Shared};
 use crate::csv;
 use crate::evidence::Observed;
+use crate::outdated::Freshness;
 use crate::pages::changes::ChangeFilter;
 use crate::pages::index::IndexFilter;
 use crate::pages::offer::position;
@@ -44,7 +45,7 @@ const PROBLEMS: [(&str, &str); 6] = [
 #[openapi(
     info(
         title = "Pricetrail",
-        description = "Competitors' prices, and the evidence for each. Amounts are decimal strings, and times are UTC. A list has `items` and `total`; follow its `next` until that is null."
+        description = "Competitors' prices, and the evidence for each. Amounts are decimal strings, and times are UTC. A list has `items` and `total`; follow its `next` until that is null. An answer whose inputs have changed since it was published says why in the header `Pricetrail-Outdated`."
     ),
     components(schemas(Problem)),
     security((), ("token" = [])),
@@ -58,6 +59,7 @@ pub(crate) struct Bundle(#[expect(dead_code, reason = "only its schema is used")
 
 pub(crate) fn routes() -> Router<Arc<App>> {
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(freshness))
         .routes(routes!(sites))
         .routes(routes!(site))
         .routes(routes!(coverage))
@@ -99,6 +101,12 @@ pub(crate) async fn astray(uri: Uri) -> Result<Redirect> {
         .and_then(|(id, rest)| Some((id.parse::<OfferKey>().ok()?, rest)))
         .ok_or_else(|| Problem::not_found("There is nothing at this address."))?;
     Ok(Redirect::permanent(&format!("{OFFERS}{key}{rest}")))
+}
+
+/// Whether what is published is current.
+#[utoipa::path(get, path = "/api/v1/outdated", responses((status = OK, description = "A cause for each part that is not.", body = Freshness)))]
+async fn freshness(State(app): Shared) -> Result<Json<Freshness>> {
+    Freshness::of(&app).await.map(Json)
 }
 
 /// The sites of the registry, and those that have a history.

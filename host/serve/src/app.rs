@@ -13,6 +13,7 @@ use tokio::sync::Mutex;
 use crate::Access;
 use crate::desk::Desk;
 use crate::evidence::Evidences;
+use crate::outdated::Outdated;
 use crate::params::{Paged, Paging};
 use crate::problem::{Problem, Result};
 
@@ -25,6 +26,7 @@ pub(crate) struct App {
     pub(crate) services: Services,
     pub(crate) access: Access,
     pub(crate) latest: Latest,
+    pub(crate) outdated: Outdated,
     pub(crate) evidences: Evidences,
     pub(crate) desk: Option<Desk>,
     workspace: Mutex<(Instant, Arc<Workspace>)>,
@@ -35,6 +37,7 @@ impl App {
         Self {
             access,
             latest: Latest::follow((*services.work).clone()).await,
+            outdated: Outdated::default(),
             evidences: Evidences::new(services.clone()),
             desk: reviewer.map(Desk::new),
             workspace: Mutex::new((Instant::now(), services.workspace.clone())),

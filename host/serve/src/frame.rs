@@ -13,11 +13,14 @@ use maud::{DOCTYPE, Markup, html};
 
 use crate::app::{App, Shared};
 use crate::problem::Problem;
-use crate::{assets, ui};
+use crate::{assets, outdated, ui};
 
 /// The chart library sets styles inline, and draws a heat map as a `data:` image.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
     img-src 'self' data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Says why an answer is out of date, and what to run.
+const OUTDATED: HeaderName = HeaderName::from_static("pricetrail-outdated");
 
 const HEADERS: [(HeaderName, &str); 6] = [
     (CONTENT_SECURITY_POLICY, POLICY),
@@ -78,9 +81,19 @@ impl IntoResponse for Page {
 pub(crate) async fn finish(State(app): Shared, request: Request, next: Next) -> Response {
     let section = request.uri().path().split(['/', '.']).nth(1).unwrap_or_default().to_owned();
     let is_download = request.uri().path().ends_with(".csv");
+    let path = request.uri().path().to_owned();
     let (mut head, body) = next.run(request).await.into_parts();
+    let outdated = match head.status.is_success() {
+        true => outdated::at_path(&app, &path).await,
+        false => None,
+    };
+    if let Some(cause) = outdated.as_ref().and_then(|cause| cause.parse().ok()) {
+        head.headers.insert(OUTDATED, cause);
+    }
     let app = head.extensions.get::<Stranger>().is_none().then_some(&*app);
-    let show = |page| Html(document(page, &section, app).into_string()).into_response();
+    let show = |page| {
+        Html(document(page, &section, app, outdated.as_deref()).into_string()).into_response()
+    };
     let made = match (head.extensions.remove::<Page>(), head.extensions.remove::<Problem>()) {
         (Some(page), _) => show(page),
         (None, None) if head.status.as_u16() < 400 => Response::new(body),
@@ -111,7 +124,7 @@ pub(crate) async fn finish(State(app): Shared, request: Request, next: Next) -> 
     Response::from_parts(head, made.into_body())
 }
 
-fn document(page: Page, section: &str, app: Option<&App>) -> Markup {
+fn document(page: Page, section: &str, app: Option<&App>, outdated: Option<&str>) -> Markup {
     let views = app.and_then(|app| app.latest.views());
     let is_simulated = views.iter().flat_map(|views| views.sites()).any(|site| site.is_simulated);
     let shown = SECTIONS
@@ -143,6 +156,7 @@ fn document(page: Page, section: &str, app: Option<&App>) -> Markup {
                     @if let Some(problem) = app.and_then(|app| app.latest.problem()).filter(|_| views.is_some()) {
                         p.notice.warn { "These may not be the newest prices: " (ui::prose(&problem)) }
                     }
+                    @if let Some(cause) = outdated { p.notice.warn { "Out of date: " (ui::prose(cause)) "." } }
                     (page.body)
                 }
                 @if app.is_some() {

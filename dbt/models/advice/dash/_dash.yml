@@ -19,10 +19,6 @@ models:
     config: { meta: { sorted_by: [country, product_id] } }
     data_tests:
       - grain: { arguments: { columns: [country, product_id] } }
-    columns:
-      - { name: catalogue_sequence, description: "The snapshot against which it was last checked." }
-      - { name: applied_sequence, description: "The last batch of applied_advice at that time." }
-      - { name: rules_sequence, description: "The batch of advice_rules against which it was last checked." }
 
   - name: dash_stopped_advice
     description: >-

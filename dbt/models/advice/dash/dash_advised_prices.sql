@@ -5,24 +5,9 @@ with recommendations as (
             select standing.recommendation_id from {{ ref('fct_recommendations') }} as standing
             where standing.advice_status = 'open'
         )
-),
-
-inputs as (
-    select
-        (select max(snapshots.sequence) from {{ ref('int_snapshots') }} as snapshots)
-            as catalogue_sequence,
-        (select max(rules.sequence) from {{ ref('int_advice_rules') }} as rules) as rules_sequence,
-        (select seen.matches_sequence from {{ ref('int_matches_seen') }} as seen)
-            as matches_sequence,
-        (select max(applied.sequence) from {{ ref('stg_applied_advice') }} as applied)
-            as applied_sequence
 )
 
 select
-    inputs.catalogue_sequence,
-    inputs.rules_sequence,
-    inputs.matches_sequence,
-    inputs.applied_sequence,
     recommendations.country,
     recommendations.action,
     recommendations.recommendation_id,
@@ -40,5 +25,4 @@ select
     {{ to_amount(json_text('item', 'new_price')) }} as new_price,
     {{ to_amount(json_text('item', 'lowest_price_30d')) }} as lowest_price_30d
 from recommendations
-cross join inputs
 cross join {{ each_element('recommendations.items', 'item') }}

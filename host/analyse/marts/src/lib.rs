@@ -5,11 +5,12 @@
 //! Parquet files in the work store. A [`Session`] builds several times before it publishes.
 //!
 //! Readers need no SQL engine. Each view's row is a [`Record`], and all are declared here. A
-//! command reads one view whole with [`published`]. A server follows the [`Latest`] publication,
+//! command reads one view whole with [`Publication::rows`]. A server follows the [`Latest`] publication,
 //! whose [`Views`] read only the row groups that a look-up or an [`OfferSearch`] needs.
 
 mod choices;
 mod environment;
+mod inputs;
 mod latest;
 mod mirror;
 mod project;
@@ -24,10 +25,11 @@ mod transform;
 mod views;
 
 pub use crate::environment::{Dbt, Engine, Progress};
+pub use crate::inputs::Inputs;
 pub use crate::latest::Latest;
 pub use crate::publication::{Part, Publication, View};
 pub use crate::records::*;
-pub use crate::rows::{published, published_advice, rows_in};
+pub use crate::rows::rows_in;
 pub use crate::search::{Kind, OfferKey, OfferSearch, Sort};
-pub use crate::transform::{Session, Transform};
+pub use crate::transform::{Models, Session, Transform};
 pub use crate::views::Views;

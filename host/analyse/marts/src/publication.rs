@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use pricetrail_store::{Store, WorkStore};
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
+use crate::{Engine, Inputs};
 
 const MARTS: &str = "marts/";
 
@@ -22,6 +22,9 @@ pub struct Publication {
     pub published_at: Timestamp,
     /// What built it.
     pub engine: Engine,
+    /// What it was built from. One that does not say counts as built from nothing.
+    #[serde(default)]
+    pub inputs: Inputs,
     /// The views, by name.
     pub views: BTreeMap<String, View>,
 }
@@ -81,11 +84,16 @@ impl Publication {
     }
 
     /// Publishes what the project's script wrote into `exported`.
-    pub(crate) async fn publish(work: &WorkStore, engine: Engine, exported: &Path) -> Result<Self> {
+    pub(crate) async fn publish(
+        work: &WorkStore,
+        engine: Engine,
+        inputs: Inputs,
+        exported: &Path,
+    ) -> Result<Self> {
         let published_at = Timestamp::now();
         let version = published_at.strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
         let views = View::all_in(exported).await?;
-        let new = Self { version, published_at, engine, views };
+        let new = Self { version, published_at, engine, inputs, views };
         // A damaged pointer is about to be replaced, and no reader can be following it.
         let previous = Self::current(work).await.ok().flatten();
 
@@ -123,7 +131,8 @@ mod tests {
             r#"{"dash_a": {"sorted_by": [], "files": [{"path": "a", "rows": 0, "first": []}]}}"#;
         fs::write(folder.path().join("views.json"), views).unwrap();
         fs::write(folder.path().join("a"), "rows").unwrap();
-        let publish = || Publication::publish(&work, Engine::DuckDb, folder.path());
+        let publish =
+            || Publication::publish(&work, Engine::DuckDb, Inputs::default(), folder.path());
 
         publish().await.unwrap();
         let (second, third) = (publish().await.unwrap(), publish().await.unwrap());

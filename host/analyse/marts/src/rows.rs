@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use pricetrail_model::UsageError;
+use anyhow::{Context, Result};
 use pricetrail_store::Store;
 use serde::de::DeserializeOwned;
 
@@ -11,33 +10,20 @@ use crate::table::Table;
 use crate::views::{copies_of, on_disk};
 use crate::{Publication, Record};
 
-/// All the rows of a view, as they were last published.
-pub async fn published<T: Record>(work: &Store) -> Result<Vec<T>> {
-    let none = || UsageError::new("no marts are published yet: run `pricetrail transform`");
-    Ok(read(work, |_| true).await?.ok_or_else(none)?)
-}
-
-/// The rows that `wanted` accepts, of a view that `advise` fills.
-pub async fn published_advice<T: Record>(
-    work: &Store,
-    wanted: impl FnMut(&T) -> bool,
-) -> Result<Vec<T>> {
-    let none = || UsageError::new("no advice is published yet: run `pricetrail advise`");
-    Ok(read(work, wanted).await?.ok_or_else(none)?)
-}
-
-async fn read<T: Record>(
-    work: &Store,
-    mut wanted: impl FnMut(&T) -> bool,
-) -> Result<Option<Vec<T>>> {
-    let Some(publication) = Publication::current(work).await? else { return Ok(None) };
-    let Some(view) = publication.views.get(T::VIEW) else { return Ok(None) };
-    let (copies, mut paths) = (copies_of(work)?, Vec::new());
-    for file in &view.files {
-        paths.push(on_disk(work, publication.key(file), copies.as_ref()).await?);
+impl Publication {
+    /// The rows of a view that `wanted` accepts.
+    pub async fn rows<T: Record>(
+        &self,
+        work: &Store,
+        mut wanted: impl FnMut(&T) -> bool,
+    ) -> Result<Vec<T>> {
+        let (copies, mut paths) = (copies_of(work)?, Vec::new());
+        let lack = || format!("the published views lack {}; run `pricetrail transform`", T::VIEW);
+        for file in &self.views.get(T::VIEW).with_context(lack)?.files {
+            paths.push(on_disk(work, self.key(file), copies.as_ref()).await?);
+        }
+        rows_in(paths)?.filter(|row| row.as_ref().map_or(true, &mut wanted)).collect()
     }
-    let rows = rows_in(paths)?.filter(|row| row.as_ref().map_or(true, &mut wanted));
-    rows.collect::<Result<_>>().map(Some)
 }
 
 /// The rows in the files that dbt's script wrote of one model, in order.

@@ -1,6 +1,6 @@
 //! One run of the project.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -10,10 +10,11 @@ use pricetrail_archive::Archive;
 use pricetrail_model::{Clock, Digest, SiteId};
 use pricetrail_registry::{BigQuerySettings, Workspace};
 use pricetrail_store::{ArchiveStore, Lease, Store, WorkStore};
+use pricetrail_tables::Table;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::{Dbt, Engine, Progress, Publication, View, mirror, project};
+use crate::{Dbt, Engine, Inputs, Progress, Publication, View, mirror, project};
 
 const LEASE: &str = "leases/transform";
 const FOLDER: &str = "transform";
@@ -102,6 +103,10 @@ impl Transform<'_> {
             stamp,
             full_refresh: self.full_refresh || is_stale,
             test: self.test,
+            archive,
+            retired,
+            heads: None,
+            renewed: Some(Vec::new()),
         })
     }
 
@@ -141,9 +146,18 @@ struct Stamp {
     text: String,
 }
 
+/// Some of the project's models.
+#[derive(Clone, Copy)]
+pub struct Models {
+    /// A dbt selector.
+    pub select: &'static str,
+    /// The ledgers that building them takes in. Other inputs stay as they were last published.
+    pub renew: &'static [&'static Table],
+}
+
 /// The marts, held so that nothing else builds them until they are published.
 ///
-/// `select` is a dbt selector, or `None` for every model. Tables that another version built are
+/// `select` is `None` for every model. Tables that another version built are
 /// all built again, whatever it says.
 pub struct Session<'a> {
     dbt: &'a Dbt,
@@ -157,6 +171,12 @@ pub struct Session<'a> {
     stamp: Stamp,
     full_refresh: bool,
     test: bool,
+    archive: Archive,
+    retired: BTreeSet<SiteId>,
+    /// The ledgers' heads before its first build.
+    heads: Option<BTreeMap<String, u64>>,
+    /// The ledgers that its builds have read anew, unless one of them read every input.
+    renewed: Option<Vec<&'static Table>>,
 }
 
 impl Session<'_> {
@@ -164,26 +184,36 @@ impl Session<'_> {
     /// They last until the next build.
     pub async fn fetch(
         &mut self,
-        select: Option<&str>,
+        select: Option<Models>,
         prefix: &str,
     ) -> Result<BTreeMap<String, Vec<PathBuf>>> {
-        let exported = self.build(select, prefix).await?;
-        let paths = |view: View| view.files.iter().map(|file| exported.join(&file.path)).collect();
-        let views = View::all_in(&exported).await?;
-        Ok(views.into_iter().map(|(name, view)| (name, paths(view))).collect())
+        files_in(&self.build(select, prefix).await?).await
     }
 
     /// Builds, and publishes every `dash_*` view.
-    pub async fn publish(mut self, select: Option<&str>) -> Result<Publication> {
+    pub async fn publish(mut self, select: Option<Models>) -> Result<Publication> {
         let exported = self.build(select, "dash_").await?;
         (self.progress)("publishing");
-        let publication = Publication::publish(&self.work, self.engine, &exported).await?;
+        let files = files_in(&exported).await?.remove(Inputs::VIEW).unwrap_or_default();
+        let mut inputs = Inputs::read(files, &self.heads.unwrap_or_default(), self.retired)?;
+        if let Some(ledgers) = &self.renewed {
+            let previous = Publication::current(&self.work).await.ok().flatten();
+            inputs = previous.map(|it| it.inputs).unwrap_or_default().renewed(ledgers, &inputs);
+        }
+        let publication = Publication::publish(&self.work, self.engine, inputs, &exported).await?;
         tokio::fs::remove_dir_all(&exported).await?;
         self.lease.release().await;
         Ok(publication)
     }
 
-    async fn build(&mut self, select: Option<&str>, prefix: &str) -> Result<PathBuf> {
+    async fn build(&mut self, select: Option<Models>, prefix: &str) -> Result<PathBuf> {
+        if self.heads.is_none() {
+            self.heads = Some(Inputs::heads(&self.archive).await?);
+        }
+        match (select.filter(|_| !self.full_refresh), &mut self.renewed) {
+            (Some(models), Some(renewed)) => renewed.extend(models.renew),
+            (_, renewed) => *renewed = None,
+        }
         if let Some((archive, local)) = &self.mirror {
             (self.progress)("copying new batches");
             mirror::update(archive, local).await?;
@@ -203,7 +233,7 @@ impl Session<'_> {
         python.args(["--write", prefix]).args(self.test.then_some("--test"));
         match select {
             _ if self.full_refresh => python.arg("--full-refresh"),
-            Some(models) => python.args(["--select", models]),
+            Some(models) => python.args(["--select", models.select]),
             None => &mut python,
         };
         let ended = follow(python, self.progress).await;
@@ -221,6 +251,13 @@ impl Session<'_> {
         );
         Ok(exported)
     }
+}
+
+/// The files that the script wrote of each model.
+async fn files_in(exported: &Path) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+    let paths = |view: View| view.files.iter().map(|file| exported.join(&file.path)).collect();
+    let views = View::all_in(exported).await?;
+    Ok(views.into_iter().map(|(name, view)| (name, paths(view))).collect())
 }
 
 /// What `profiles.yml` reads.

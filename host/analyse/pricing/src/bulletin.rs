@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use jiff::{Timestamp, ToSpan};
 use pricetrail_history::{Scope, Services};
 use pricetrail_http::Webhook;
-use pricetrail_marts::{Alert, published};
+use pricetrail_marts::Alert;
 use pricetrail_model::{Cadence, Period};
 use pricetrail_registry::{AlertKind, AlertSettings};
 use pricetrail_tables::market_tables::PRICE_ALERTS;
@@ -17,6 +17,7 @@ use pricetrail_tables::{Ledger, into_row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::freshness::{Subject, current};
 use crate::ledgers::ledger;
 
 /// A correction can move an alert to a later period than the one that it was posted for.
@@ -50,14 +51,16 @@ pub struct Bulletin {
 }
 
 impl Bulletin {
-    /// Reads what `transform` last published. The first run ever takes only each site's latest period.
+    /// Reads what is published, if that is current. The first run ever takes only each site's latest period.
     pub async fn pending(services: &Services) -> Result<Self> {
         let mut settings = services.workspace.settings().alerts.clone();
         if !settings.sites.is_empty() {
             let named = Scope { sites: settings.sites, ..Scope::default() };
             settings.sites = services.sites(&named).await.context("[alerts] in pricetrail.toml")?;
         }
-        let published: Vec<Alert> = published(&services.work).await?;
+        let subject = if settings.matched_only { Subject::Matches } else { Subject::Prices };
+        let published: Vec<Alert> =
+            current(services, subject).await?.rows(&services.work, |_| true).await?;
         let ledger = ledger(services, &PRICE_ALERTS);
         let head = ledger.head(0).await?;
         let earliest = published.iter().map(|alert| alert.period_start).min().unwrap_or(Date::MAX);

@@ -2,7 +2,7 @@
 //!
 //! [`Rates`] of exchange and a vendor's [`Feed`] take spreadsheets into the archive. A [`Bulletin`]
 //! posts the published alerts, each at most once. [`advice`] applies the team's rules, records the
-//! recommendations and exports them.
+//! recommendations and exports them. Neither goes out unless [`freshness`] finds it current.
 //!
 //! ```
 //! use pricetrail_pricing::Rates;
@@ -18,6 +18,7 @@ pub mod advice;
 mod bulletin;
 mod cells;
 mod feed;
+pub mod freshness;
 mod ledgers;
 mod rates;
 

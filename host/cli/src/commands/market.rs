@@ -3,7 +3,8 @@
 use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_http::Webhook;
-use pricetrail_marts::{Agreement, published};
+use pricetrail_marts::Agreement;
+use pricetrail_pricing::freshness::{Subject, current};
 use pricetrail_pricing::{Bulletin, Feed, Rates};
 use serde_json::json;
 
@@ -92,7 +93,10 @@ impl FeedCommand {
                     )),
                 }
             }
-            Self::Report => report(app, published(&services.work).await?),
+            Self::Report => {
+                let publication = current(&services, Subject::Vendors).await?;
+                report(app, publication.rows(&services.work, |_| true).await?)
+            }
         }?;
         Ok(Exit::Done)
     }

@@ -145,10 +145,7 @@ fn later_the_advice_is_stale_and_the_outcome_measured(project: &Project) {
             Transform { workspace: &services.workspace, cache, full_refresh: false, test: false };
         let marts = transform.open(&dbt, &services.clock, &|_| ()).await.unwrap();
         let rules = Rules::of(services.workspace.root()).unwrap().unwrap();
-        assert_eq!(
-            advise(services, &rules, marts, Build::Advice, async || Ok(())).await.unwrap(),
-            0
-        );
+        assert_eq!(advise(services, &rules, marts, Build::All, async || Ok(())).await.unwrap(), 0);
     });
     assert!(project.ok("advise list --holds --json").json().is_empty());
     project.ok("advise stopped").says("older than catalogue_days");

@@ -15,6 +15,7 @@ mod frozen;
 mod guard;
 mod market;
 mod matching;
+mod outdated;
 mod sandbox;
 mod serve;
 mod serve_browser;

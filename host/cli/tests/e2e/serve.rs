@@ -25,7 +25,7 @@ pub(crate) struct Served {
 
 pub(crate) struct Answer {
     status: u16,
-    headers: reqwest::header::HeaderMap,
+    pub(crate) headers: reqwest::header::HeaderMap,
     body: Vec<u8>,
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use futures::TryStreamExt;
 use pricetrail_history::Scope;
-use pricetrail_marts::{Sighting, published};
+use pricetrail_marts::{Publication, Sighting};
 use pricetrail_testkit::{Project, Reply, Server, skip};
 
 use crate::project;
@@ -72,7 +72,8 @@ fn the_host_picks_the_rows_that_the_marts_pick() {
             let rows = services.sightings(&view).await.unwrap();
             host.extend(rows.iter().map(|row| row.observation_id.to_string()));
         }
-        let marts: Vec<Sighting> = published(&services.work).await.unwrap();
+        let published = Publication::current(&services.work).await.unwrap().unwrap();
+        let marts: Vec<Sighting> = published.rows(&services.work, |_| true).await.unwrap();
         (host, marts.into_iter().map(|row| row.observation_id).collect::<BTreeSet<_>>())
     });
     assert_eq!(host.symmetric_difference(&marts).collect::<Vec<_>>(), [""; 0]);

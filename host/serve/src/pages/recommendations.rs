@@ -162,7 +162,9 @@ pub(super) async fn upload(
         .map(|code| code.parse())
         .transpose()
         .map_err(Problem::bad_request)?;
-    let made = match export(&app.services, Selection { country, holds: false }, format).await {
+    let made = match export(&app.services_now().await?, Selection { country, holds: false }, format)
+        .await
+    {
         Err(stale) if stale.is::<UsageError>() => {
             return Err(Problem::new(StatusCode::CONFLICT, stale));
         }

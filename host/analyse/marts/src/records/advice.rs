@@ -166,7 +166,7 @@ pub struct Elasticity {
     pub elasticity_high: Option<f64>,
 }
 
-/// An [`AdvisedSku`] with all that an export needs, and the batches that the advice has seen.
+/// An [`AdvisedSku`] with all that an export needs.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct AdvisedPrice {
     pub country: String,
@@ -185,8 +185,4 @@ pub struct AdvisedPrice {
     pub new_price: Option<Amount>,
     #[schema(value_type = Option<String>)]
     pub lowest_price_30d: Option<Amount>,
-    pub catalogue_sequence: u64,
-    pub rules_sequence: u64,
-    pub matches_sequence: Option<u64>,
-    pub applied_sequence: Option<u64>,
 }

@@ -2,16 +2,15 @@
 
 use anyhow::Result;
 use pricetrail_history::Services;
-use pricetrail_marts::{AdvisedPrice, published_advice};
-use pricetrail_model::{Amount, UsageError};
+use pricetrail_marts::AdvisedPrice;
+use pricetrail_model::Amount;
 use pricetrail_sheet::{Cell, Format};
-use pricetrail_tables::advice_tables::ADVICE_RULES;
+use pricetrail_tables::advice_tables::APPLIED_ADVICE;
 use pricetrail_tables::recommendation::Advice;
-use pricetrail_tables::workspace_tables::{CATALOGUE, MATCH_DECISIONS};
 
 use crate::advice::applied::applied_after;
-use crate::advice::{Country, Rules, today};
-use crate::ledgers::{ends_with, ledger};
+use crate::advice::{Country, today};
+use crate::freshness::{Subject, current};
 
 /// The last is left empty, for the file to come back with.
 const HEADER: [&str; 14] = [
@@ -61,44 +60,20 @@ pub struct Export {
 
 /// The open advice, from the published views, without what has been applied since.
 ///
-/// It is a [`UsageError`] if the catalogue, the rules or the matches have changed since, as a price
-/// might then break a guardrail or rest on another product.
+/// It is refused unless that advice is [`current`].
 pub async fn export(services: &Services, selection: Selection, format: Format) -> Result<Export> {
     let wanted = |row: &AdvisedPrice| selection.has(&row.country, &row.action);
-    let mut prices = published_advice(&services.work, wanted).await?;
-    if let Some(any) = prices.first() {
-        ensure_current(services, any).await?;
-        // Uploaded again, the advised price would overwrite the one that was taken.
-        let applied = applied_after(services, any.applied_sequence.unwrap_or(0)).await?;
-        prices.retain(|row| !applied.contains(&row.recommendation_id));
-    }
+    let publication = current(services, Subject::Export).await?;
+    let mut prices = publication.rows(&services.work, wanted).await?;
+    // Uploaded again, the advised price would overwrite the one that was taken.
+    let applied = applied_after(services, publication.inputs.ledger(&APPLIED_ADVICE)).await?;
+    prices.retain(|row| !applied.contains(&row.recommendation_id));
     let (published, today) = (prices.len(), today(services));
     prices.retain(|row| row.valid_until >= today);
     let rows = prices.len();
     let write = move || pricetrail_sheet::write(format, &HEADER, prices.into_iter().map(cells));
     let bytes = tokio::task::spawn_blocking(write).await??;
     Ok(Export { bytes, rows, expired: published - rows })
-}
-
-async fn ensure_current(services: &Services, published: &AdvisedPrice) -> Result<()> {
-    let stored = ledger(services, &ADVICE_RULES);
-    let is_edited = match Rules::of(services.workspace.root())? {
-        Some(rules) => !ends_with(&stored, rules.rows()).await?,
-        None => false,
-    };
-    let changed = if is_edited || stored.head(0).await? != published.rules_sequence {
-        Rules::FILE
-    } else if ledger(services, &CATALOGUE).head(0).await? != published.catalogue_sequence {
-        "the catalogue"
-    } else if ledger(services, &MATCH_DECISIONS).head(0).await?
-        != published.matches_sequence.unwrap_or(0)
-    {
-        "a match"
-    } else {
-        return Ok(());
-    };
-    let advice = format!("{changed} has changed since this advice: run `pricetrail advise` first");
-    Err(UsageError::new(advice).into())
 }
 
 fn cells(row: AdvisedPrice) -> Vec<Cell> {

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use pricetrail_history::Services;
-use pricetrail_marts::{Session, rows_in};
-use pricetrail_tables::advice_tables::{ADVICE_RULES, RECOMMENDATIONS};
+use pricetrail_marts::{Models, Session, rows_in};
+use pricetrail_tables::advice_tables::{ADVICE_RULES, APPLIED_ADVICE, RECOMMENDATIONS, SALES};
 use pricetrail_tables::recommendation::Advice;
+use pricetrail_tables::workspace_tables::CATALOGUE;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -20,9 +21,12 @@ const BATCH_ROWS: usize = 5_000;
 /// The advice that has no row yet. Models with its items and evidence extend this name.
 const DUE: &str = "int_due_advice";
 /// Prices and costs are always those of the latest catalogue.
-const ADVICE_MODELS: &str = "dim_products int_snapshots path:models/advice";
+const ADVICE_MODELS: Models = Models {
+    select: "dim_products int_snapshots path:models/advice",
+    renew: &[&CATALOGUE, &ADVICE_RULES, &APPLIED_ADVICE, &SALES],
+};
 /// The one table that new rows change for a reader. The rest are views.
-const RECORDED_MODELS: &str = "fct_recommendations";
+const RECORDED_MODELS: Models = Models { select: "fct_recommendations", renew: &[] };
 
 /// Which marts `advise` builds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use pricetrail_history::Services;
-use pricetrail_marts::{
-    AdviceStatus, Confidence, Elasticity, Recommendation, Stopped, Verdicts, published_advice,
-};
+use pricetrail_marts::{AdviceStatus, Confidence, Elasticity, Recommendation, Stopped, Verdicts};
 use pricetrail_pricing::advice::{Country, Rules, Selection, today};
+use pricetrail_pricing::freshness::{Subject, current, latest};
 use pricetrail_tables::recommendation::Advice;
 use serde_json::{Value, json};
 
@@ -42,7 +41,8 @@ pub(super) async fn verdicts(
     rules: &Rules,
     added: usize,
 ) -> Result<()> {
-    let verdicts: Vec<Verdicts> = published_advice(&services.work, |_| true).await?;
+    let publication = latest(services, Subject::Advice).await?;
+    let verdicts: Vec<Verdicts> = publication.rows(&services.work, |_| true).await?;
     if app.json {
         return output::json([json!({ "added": added, "verdicts": verdicts })]);
     }
@@ -76,7 +76,8 @@ pub(super) async fn list(
         which.has(&row.country, row.action.as_ref())
             && (all || row.status_on(today) == AdviceStatus::Open)
     };
-    let mut rows = published_advice(&services.work, wanted).await?;
+    let subject = if all { Subject::Outcomes } else { Subject::Advice };
+    let mut rows = current(services, subject).await?.rows(&services.work, wanted).await?;
     rows.iter_mut().for_each(|row| row.age(today));
     if app.json {
         return output::json(rows.iter().map(listed));
@@ -125,7 +126,7 @@ pub(super) async fn stopped(
     country: Option<Country>,
 ) -> Result<()> {
     let wanted = |row: &Stopped| country.is_none_or(|country| country.code() == row.country);
-    let rows = published_advice(&services.work, wanted).await?;
+    let rows = current(services, Subject::Advice).await?.rows(&services.work, wanted).await?;
     if app.json {
         return output::json(rows);
     }
@@ -143,8 +144,9 @@ pub(super) async fn stopped(
 }
 
 pub(super) async fn outcomes(app: &App, services: &Services) -> Result<()> {
-    let rules: Vec<Confidence> = published_advice(&services.work, |_| true).await?;
-    let categories: Vec<Elasticity> = published_advice(&services.work, |_| true).await?;
+    let publication = current(services, Subject::Outcomes).await?;
+    let rules: Vec<Confidence> = publication.rows(&services.work, |_| true).await?;
+    let categories: Vec<Elasticity> = publication.rows(&services.work, |_| true).await?;
     if app.json {
         return output::json([json!({ "rules": rules, "categories": categories })]);
     }
