@@ -51,6 +51,17 @@ impl Module {
         }
     }
 
+    /// The fuel that reading a page takes, or nothing if the reading is aborted. Unlike time, it is
+    /// the same on every run.
+    pub fn fuel_to_parse(&self, selectors: &str, page: &Page, body: &[u8]) -> Option<u64> {
+        let metered = |store: &mut Store<Limits>| {
+            let before = store.get_fuel()?;
+            drop(self.contract.parse(store, selectors, page, body, Mode::Read.into())?);
+            Ok(before - store.get_fuel()?)
+        };
+        self.call(body.len(), metered).ok()
+    }
+
     /// Has the module check every part of `selectors`.
     pub fn check(&self, selectors: &str) -> Result<(), SelectorsError> {
         let url = "https://example.com/".parse().expect("this is a URL");
