@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 
 use pricetrail_model::{
-    Availability, CaptureRecord, Observation, Offer, Outcome, Reading, Request, Version,
+    Availability, Cadence, CaptureId, CaptureRecord, Digest, Observation, Offer, Outcome, Page,
+    Period, Reading, Release, Request, SiteId, Version,
 };
 use serde::Serialize;
 
@@ -240,9 +241,24 @@ impl Pairing {
     }
 }
 
+/// A record for a page that is in no archive. Only the parts that make offer ids mean anything.
+pub(crate) fn record(site: &SiteId, page: Page) -> CaptureRecord {
+    let (period, nothing) = (Period::containing(page.captured_at, Cadence::Daily), Digest::of([]));
+    CaptureRecord {
+        format: CaptureRecord::FORMAT,
+        id: CaptureId::live(site.clone(), period, &page.request),
+        site_origin: page.url().clone(),
+        page,
+        body_sha256: nothing,
+        release: Release { version: Version::FIRST, module: nothing, selectors: nothing },
+        imported_from: None,
+        simulated: false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use pricetrail_model::{Clock, Market, Page};
+    use pricetrail_model::{Clock, Market};
     use serde_json::{Value, json};
 
     use super::*;
@@ -251,7 +267,7 @@ mod tests {
     fn between(before: Value, after: Value) -> Vec<String> {
         let url = "https://example.com/cap".parse().unwrap();
         let page = Page::local(url, Clock::system().now(), Market::default());
-        let record = crate::fixture::record(&"shop".parse().unwrap(), page);
+        let record = record(&"shop".parse().unwrap(), page);
         let reading = |offers| {
             let json =
                 json!({ "outcome": "offers", "offers": offers, "follow_ups": [], "warnings": [] });

@@ -5,16 +5,13 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use pricetrail_history::{LoadedParser, Services};
-use pricetrail_model::{
-    Cadence, CaptureId, CaptureRecord, Digest, Offer, Outcome, Page, Period, Reading, Release,
-    Request, SiteId, UsageError, Version,
-};
+use pricetrail_model::{Offer, Outcome, Page, Reading, Request, UsageError};
 use pricetrail_registry::read_text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::change::changes;
+use crate::change::{changes, record};
 use crate::{Change, Kind, WorkingCopy};
 
 const FOLDER: &str = "fixtures";
@@ -183,20 +180,5 @@ impl WorkingCopy {
         let text = read_text(&self.folder().join(file), self.shown(file))?;
         serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| UsageError::new(format!("{}: {error}", self.shown(file))))
-    }
-}
-
-/// A record for a page that is in no archive. Only the parts that make offer ids mean anything.
-pub(crate) fn record(site: &SiteId, page: Page) -> CaptureRecord {
-    let (period, nothing) = (Period::containing(page.captured_at, Cadence::Daily), Digest::of([]));
-    CaptureRecord {
-        format: CaptureRecord::FORMAT,
-        id: CaptureId::live(site.clone(), period, &page.request),
-        site_origin: page.url().clone(),
-        page,
-        body_sha256: nothing,
-        release: Release { version: Version::FIRST, module: nothing, selectors: nothing },
-        imported_from: None,
-        simulated: false,
     }
 }

@@ -7,9 +7,7 @@ use pricetrail_model::UsageError;
 use toml::{Table, Value};
 
 use crate::WorkingCopy;
-use crate::working_copy::{MANIFEST, SELECTORS};
-
-pub(crate) const STARTER: &str = include_str!("templates/selectors.toml");
+use crate::working_copy::{MANIFEST, SELECTORS, STARTER};
 
 /// The SDK's crates lie here in a new crate, with `wit/` beside them as in Pricetrail's source.
 const CRATES: &str = "sdk/crates";

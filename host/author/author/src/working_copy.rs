@@ -15,6 +15,8 @@ use pricetrail_toolchain::{Build, Toolchain};
 pub(crate) const SELECTORS: &str = "selectors.toml";
 pub(crate) const MANIFEST: &str = "Cargo.toml";
 const MODULE: &str = "module.wasm";
+/// The selectors of a new working copy.
+pub(crate) const STARTER: &str = include_str!("templates/selectors.toml");
 
 /// A site's parser as its author has it: selectors, a module or the crate of one, and fixtures.
 #[derive(Clone, Debug)]
@@ -84,7 +86,7 @@ impl WorkingCopy {
             old != text && log.entries().iter().all(|entry| entry.release.selectors != digest)
         });
         let mut backup = None;
-        if let Some(old) = unpublished.filter(|old| old != crate::scaffold::STARTER) {
+        if let Some(old) = unpublished.filter(|old| old != STARTER) {
             let name = (1..).map(|n| format!("{SELECTORS}.{n}.bak")).find(|name| !self.has(name));
             let name = name.context("no name is free for a backup")?;
             self.write(&name, old)?;
