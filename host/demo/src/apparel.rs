@@ -2,6 +2,7 @@
 //! has JSON-LD, so it needs none, and blocks the collector for a while.
 
 use maud::{Markup, PreEscaped, html};
+use pricetrail_values::has_check_digit;
 use serde_json::json;
 
 use crate::server::{Reply, euros, page};
@@ -61,13 +62,8 @@ impl Product {
     /// Each size, with a valid GTIN from GS1's prefix for demonstrations.
     pub fn sizes(&self) -> impl Iterator<Item = (&'static str, String)> {
         SIZES.into_iter().enumerate().map(|(size, name)| {
-            let digits = format!("952100{:05}{size}", self.number + 1);
-            let sum: u32 = digits
-                .bytes()
-                .zip([1, 3].into_iter().cycle())
-                .map(|(digit, weight)| u32::from(digit - b'0') * weight)
-                .sum();
-            (name, format!("{digits}{}", (10 - sum % 10) % 10))
+            let mut codes = (0..10).map(|last| format!("952100{:05}{size}{last}", self.number + 1));
+            (name, codes.find(|code| has_check_digit(code)).expect("one of ten digits fits"))
         })
     }
 

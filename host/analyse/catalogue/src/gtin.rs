@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use pricetrail_values::has_check_digit;
 use regex::Regex;
 
 /// A GTIN with a right check digit. An EAN-13 equals the UPC-A that it extends.
@@ -64,11 +65,10 @@ impl FromStr for Gtin {
         if digits.len() > 8 && digits[6..].bytes().all(|b| b == b'0') {
             return Err(GtinError::Rounded);
         }
-        let weighted = digits.bytes().rev().zip([1, 3].into_iter().cycle());
-        match weighted.map(|(digit, weight)| u32::from(digit - b'0') * weight).sum::<u32>() % 10 {
-            0 => digits.parse().map(Self).map_err(|_| GtinError::Malformed),
-            _ => Err(GtinError::CheckDigit),
+        if !has_check_digit(&digits) {
+            return Err(GtinError::CheckDigit);
         }
+        digits.parse().map(Self).map_err(|_| GtinError::Malformed)
     }
 }
 

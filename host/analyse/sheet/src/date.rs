@@ -6,6 +6,7 @@ use jiff::Span;
 use jiff::civil::{Date, date};
 use pricetrail_model::UsageError;
 use pricetrail_model::text::fold;
+use pricetrail_values::month_named;
 use regex::Regex;
 
 use crate::{DateOrder, Row, Sheet};
@@ -21,21 +22,8 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is fixed")
 });
 
-/// Each month in English, German, French, Spanish, Italian and Dutch.
-const MONTHS: [&str; 12] = [
-    "january januar janner janvier enero gennaio januari",
-    "february februar fevrier febrero febbraio februari",
-    "march marz mrz mars marzo maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio mei",
-    "june juni juin junio giugno",
-    "july juli juillet julio luglio",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre",
-    "october oktober octobre octubre ottobre",
-    "november novembre noviembre",
-    "december dezember decembre diciembre dicembre",
-];
+/// The languages in which a month may be named.
+const LANGUAGES: [&str; 6] = ["en", "de", "fr", "es", "it", "nl"];
 
 /// The numbers that a spreadsheet shows for 1982 to 2091 in a cell not formatted as a date.
 const SERIALS: std::ops::Range<i32> = 30_000..70_000;
@@ -108,6 +96,7 @@ fn readings(text: &str) -> [Option<Date>; 2] {
     let Some(parts) = DATE.captures(&text) else { return [None; 2] };
     let part = |at| parts.get(at).map(|part| part.as_str());
     let last = &parts[6];
+    let month = |name| month_named(name, &LANGUAGES);
     match (part(1), part(2), part(4), part(5)) {
         (Some(year), _, number, name) if year.len() == 4 => {
             [civil(year, number.map_or_else(|| month(name?), |n| n.parse().ok()), last); 2]
@@ -125,13 +114,6 @@ fn readings(text: &str) -> [Option<Date>; 2] {
         }
         _ => [None; 2],
     }
-}
-
-/// The one month that has a name which begins so.
-fn month(name: &str) -> Option<i8> {
-    let fits = |(_, names): &(i8, &str)| names.split(' ').any(|known| known.starts_with(name));
-    let mut months = (1..).zip(MONTHS).filter(fits);
-    months.next().filter(|_| months.next().is_none()).map(|(number, _)| number)
 }
 
 fn civil(year: &str, month: Option<i8>, day: &str) -> Option<Date> {

@@ -1,14 +1,13 @@
 //! Editing a selectors file, and writing it in the style of the reference.
 
 use anyhow::Result;
-use pricetrail_model::Page;
+use pricetrail_model::{Market, Page};
 use regex::Regex;
 use toml::{Table, Value};
 use url::Position;
 
 use crate::rule::Rule;
-use crate::sheet::{Sheet, Specimen};
-use crate::value::Reader;
+use crate::sheet::{Desk, Sheet, Specimen};
 
 /// Where a field's rules stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,9 +53,21 @@ impl File {
         Self { top: self.top.clone(), layout }
     }
 
-    pub(crate) fn open(&self, specimen: &Specimen) -> Sheet {
-        let setting = |key: &str| self.get(&[key]).or(self.top.get(key))?.as_str();
-        Sheet::new(specimen, Reader::new(&specimen.page, setting))
+    /// Opens a page, to be read in this file's locale and currency if it has any.
+    pub(crate) fn open<'a>(
+        &self,
+        desk: &'a Desk<'a>,
+        specimen: &Specimen,
+        earlier: Option<&'a Sheet<'a>>,
+    ) -> &'a Sheet<'a> {
+        let setting = |key| Some(self.get(&[key]).or(self.top.get(key))?.as_str()?.to_owned());
+        let site = specimen.page.market.clone();
+        let market = Market {
+            locale: setting("locale").or(site.locale),
+            currency: setting("currency").or(site.currency),
+            ..site
+        };
+        desk.open(specimen, market, earlier)
     }
 
     pub(crate) fn get(&self, path: &[&str]) -> Option<&Value> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use bytes::Bytes;
 use pricetrail_model::{Outcome, Reading};
+use pricetrail_rules::probe::Kind;
 use pricetrail_sandbox::Module;
 use serde::Serialize;
 
@@ -13,10 +14,9 @@ use crate::file::{File, Section, items, list, path};
 use crate::learn::{Sample, learn};
 use crate::rows::{Known, Row, find_each};
 use crate::rule::Rule;
-use crate::sheet::{Earlier, Sheet, Specimen};
-use crate::shown::amounts;
-use crate::suspect::is_comparable;
-use crate::value::{Field, Kind, Values, share, size, values_of};
+use crate::sheet::{Desk, Sheet, Specimen};
+use crate::suspect::{is_comparable, was_shown};
+use crate::value::{Field, Values, share, size, values_of};
 
 /// The share of its values that a field must keep: one that moves, and one that does not.
 const AGREEMENT_IF_MOVING: f64 = 0.5;
@@ -170,7 +170,11 @@ fn doubts(comparison: &Comparison, is_changed: bool) -> Vec<String> {
     }
     for (name, Agreement { same, different, .. }) in &comparison.fields {
         let is_wrong = match Field::named(name) {
-            Some(field) => !field.moves() && field.kind != Kind::Link && different > same,
+            Some(field) => {
+                !field.moves()
+                    && !matches!(field.kind, Kind::Link | Kind::Image)
+                    && different > same
+            }
             None => name != "price_max" && *different * 10 > *same,
         };
         doubt(
@@ -196,12 +200,10 @@ impl Healer<'_> {
         if fields.iter().all(|field| works(*field, &expected, &read)) {
             return;
         }
-        let open = |example: &&Example| Sheet {
-            earlier: Some(Earlier {
-                body: example.earlier.clone(),
-                amounts: amounts(&self.file.open(&example.before())),
-            }),
-            ..self.file.open(&example.now)
+        let desk = Desk::default();
+        let open = |example: &&Example| {
+            let earlier = self.file.open(&desk, &example.before(), None);
+            self.file.open(&desk, &example.now, Some(earlier))
         };
         let sheets: Vec<_> = examples.iter().map(open).collect();
         let pages: Vec<_> =
@@ -245,7 +247,12 @@ impl Healer<'_> {
 
     /// A doubt, if automatic extraction finds none of the prices `read`, and a new one instead. An
     /// amount that the page had before was not the price then.
-    fn second_opinion(&self, example: &Example, sheet: &Sheet, read: &[Values]) -> Option<String> {
+    fn second_opinion(
+        &self,
+        example: &Example,
+        sheet: &Sheet<'_>,
+        read: &[Values],
+    ) -> Option<String> {
         let prices = |offers: &[Values]| -> Vec<f64> {
             offers.iter().filter_map(|offer| Some(size(offer.get("price")?))).collect()
         };
@@ -256,11 +263,13 @@ impl Healer<'_> {
         {
             return None;
         }
-        let earlier =
-            [&sheet.earlier.as_ref()?.amounts[..], &automatic(&example.before())].concat();
+        let earlier = automatic(&example.before());
         let price = *ours.iter().find(|price| !theirs.contains(price))?;
         let other = theirs.iter().find(|other| {
-            !ours.contains(other) && !earlier.contains(other) && is_comparable(**other, price)
+            !ours.contains(other)
+                && !earlier.contains(other)
+                && !was_shown(sheet, **other)
+                && is_comparable(**other, price)
         })?;
         Some(format!(
             "automatic extraction reads {other:.2}, not {price:.2}, on {}",

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use pricetrail_html::Node;
+use pricetrail_rules::probe::Place;
 
 use crate::rule::Rule;
-use crate::sheet::{Scope, Sheet};
-use crate::shown::outshining;
+use crate::sheet::{Sheet, element};
 use crate::spot::{places, spots};
-use crate::suspect::is_suspect;
+use crate::suspect::{is_suspect, outshining};
 use crate::value::{Field, share, size};
 
 /// How many samples are searched for their value.
@@ -31,8 +31,8 @@ pub(crate) enum Want<'a> {
 /// A page or a row, with what is known of one field there.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample<'a> {
-    pub(crate) sheet: &'a Sheet,
-    pub(crate) scope: Scope<'a>,
+    pub(crate) sheet: &'a Sheet<'a>,
+    pub(crate) scope: Place<'a>,
     pub(crate) want: Want<'a>,
 }
 
@@ -62,13 +62,13 @@ pub(crate) struct Learned {
     pub(crate) doubt: Option<String>,
 }
 
-struct Learner<'a> {
-    field: Field<'a>,
-    samples: &'a [Sample<'a>],
+struct Learner<'s, 'a> {
+    field: Field<'s>,
+    samples: &'s [Sample<'a>],
     wanted: usize,
 }
 
-pub(crate) fn learn<'a>(field: Field<'a>, samples: &'a [Sample<'a>]) -> Option<Learned> {
+pub(crate) fn learn(field: Field<'_>, samples: &[Sample<'_>]) -> Option<Learned> {
     let wanted = samples.iter().filter(|sample| matches!(sample.want, Want::Value(_))).count();
     let learner = Learner { field, samples, wanted };
     let (trials, best_by_place) = learner.search();
@@ -106,7 +106,7 @@ impl Sample<'_> {
     }
 }
 
-impl Learner<'_> {
+impl<'a> Learner<'_, 'a> {
     fn is_price(&self) -> bool {
         self.field.name == "price"
     }
@@ -145,12 +145,11 @@ impl Learner<'_> {
     }
 
     fn try_rule(&self, rule: Rule, cost: u32) -> Trial {
-        let read = |&Sample { sheet, scope, want }: &Sample<'_>| {
-            let hit = rule.find(sheet, scope, self.field.kind)?;
-            let value = sheet.reader.read(self.field.kind, &hit.text, hit.notation)?;
-            let unmoved = want == Want::Value(&value);
-            let suspect =
-                self.is_price() && is_suspect(sheet, scope, &rule, &hit, size(&value), unmoved);
+        let read = |&Sample { sheet, scope, want }: &Sample<'a>| {
+            let hit = sheet.hits(&rule, scope, self.field.kind).next()?;
+            let value = sheet.read(self.field.kind, &hit.text, hit.spelling)?;
+            let known = if let Want::Value(known) = want { Some(size(known)) } else { None };
+            let suspect = self.is_price() && is_suspect(sheet, scope, &hit, size(&value), known);
             Some(Read { value, suspect })
         };
         let mut reads: Vec<_> = self.samples.iter().map(read).collect();
@@ -163,9 +162,13 @@ impl Learner<'_> {
     /// Where an offer has no price, a rule's first match may be what is a later one on the other
     /// pages: the price of a recommendation, say.
     fn suspect_strays(&self, rule: &Rule, reads: &mut [Option<Read>]) {
-        let parts = |sample: &Sample<'_>, limit| {
-            let matches = rule.nodes(sample.sheet, sample.scope, limit);
-            matches.into_iter().map(part_of_page).collect::<Vec<_>>().into_iter()
+        let parts = |sample: &Sample<'a>, limit| {
+            let matches = sample.sheet.hits(rule, sample.scope, self.field.kind).take(limit);
+            matches
+                .filter_map(|hit| element(&hit))
+                .map(part_of_page)
+                .collect::<Vec<_>>()
+                .into_iter()
         };
         let (mut own, mut foreign, mut unmet) = (HashSet::new(), HashSet::new(), Vec::new());
         for (sample, read) in self.samples.iter().zip(reads) {

@@ -5,10 +5,12 @@
 //! each [`Example`]'s last good reading, and gives a [`Repair`] with any doubts about it.
 //! [`suggest_for_site`] and [`heal_site`] draw their pages from a workspace's archive.
 //!
-//! Rules are searched for natively. All that is reported of them comes from the real engine.
+//! The search tries rules with the engine's own crates, linked natively. All that is reported of
+//! them comes from the engine in its sandbox.
 
 mod agreement;
 mod css;
+mod embedded;
 mod file;
 mod heal;
 mod history;
@@ -16,7 +18,6 @@ mod learn;
 mod rows;
 mod rule;
 mod sheet;
-mod shown;
 mod site;
 mod spot;
 mod suggest;

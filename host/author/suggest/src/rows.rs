@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use pricetrail_rules::probe::{Kind, Place};
+
 use crate::css;
 use crate::learn::{Sample, Want};
-use crate::rule::Rule;
-use crate::sheet::{Scope, Sheet};
+use crate::rule::{CENTS, Rule};
+use crate::sheet::Sheet;
 use crate::spot::{Spot, is_choice, opened, places, spots};
-use crate::value::{Field, Kind, Values, share};
+use crate::value::{Field, Values, share};
 
 /// The pages that proposals are judged on, and the rows of each that are looked at.
 const PAGES: usize = 4;
@@ -20,7 +22,7 @@ const MAX_MARKUP: usize = 20_000;
 /// A page, and the offers that it is known to have. They need not be all.
 #[derive(Clone, Copy)]
 pub(crate) struct Known<'a> {
-    pub(crate) sheet: &'a Sheet,
+    pub(crate) sheet: &'a Sheet<'a>,
     pub(crate) offers: &'a [Values],
 }
 
@@ -29,8 +31,8 @@ type Contents<'a> = HashMap<&'a str, HashSet<String>>;
 
 /// One match of `each`.
 pub(crate) struct Row<'a> {
-    sheet: &'a Sheet,
-    scope: Scope<'a>,
+    sheet: &'a Sheet<'a>,
+    scope: Place<'a>,
     contents: Contents<'a>,
     offer: Option<&'a Values>,
 }
@@ -67,7 +69,7 @@ impl<'a> Known<'a> {
             [None] => Want::Nothing,
             _ => Want::Unknown,
         };
-        Sample { sheet: self.sheet, scope: Scope::Page, want }
+        Sample { sheet: self.sheet, scope: Place::Page, want }
     }
 
     /// Whether its offers differ in a field.
@@ -85,8 +87,8 @@ impl<'a> Known<'a> {
 
     /// The matches of `each`, each with the known offer that it shows, if any.
     pub(crate) fn rows(self, each: &Rule, fields: &[Field<'a>]) -> Vec<Row<'a>> {
-        let matches = each.matches(self.sheet, Scope::Page).into_iter().take(ROWS);
-        let row = |(scope, _)| Row {
+        let matches = self.sheet.each(each).into_iter().take(ROWS);
+        let row = |scope| Row {
             sheet: self.sheet,
             scope,
             contents: contents(self.sheet, scope, fields, |_| true),
@@ -122,13 +124,12 @@ impl<'a> Known<'a> {
 }
 
 fn contents<'a>(
-    sheet: &'a Sheet,
-    scope: Scope<'a>,
+    sheet: &'a Sheet<'a>,
+    scope: Place<'a>,
     fields: &[Field<'a>],
     counts: impl Fn(&Spot<'_>) -> bool,
 ) -> Contents<'a> {
-    if matches!(scope, Scope::Node(node) if node.span().of(sheet.document.source()).len() > MAX_MARKUP)
-    {
+    if matches!(scope, Place::Node(node) if node.span().of(sheet.page.text()).len() > MAX_MARKUP) {
         return Contents::new();
     }
     let mut spots = spots(sheet, scope);
@@ -137,10 +138,9 @@ fn contents<'a>(
         let read = |spot: &Spot<'_>| {
             // A label or a price may share the value's element.
             let words = spot.text.split([' ', ':', ',', '/']).filter(|_| field.kind == Kind::Text);
-            let whole = sheet.reader.read(field.kind, &spot.text, spot.notation);
-            let cents = (field.kind == Kind::Amount && spot.node.is_none()).then(|| {
-                sheet.reader.read(field.kind, &spot.text, pricetrail_values::Notation::Minor(2))
-            });
+            let whole = sheet.read(field.kind, &spot.text, spot.spelling);
+            let cents = (field.kind == Kind::Amount && spot.node.is_none())
+                .then(|| sheet.read(field.kind, &spot.text, CENTS));
             words.map(str::to_owned).chain(whole).chain(cents.flatten()).collect::<Vec<_>>()
         };
         spots.iter().flat_map(read).collect()
@@ -166,7 +166,7 @@ pub(crate) fn find_each<'a>(
     let mut seen = HashSet::new();
     rules.retain(|(rule, _)| {
         let matches = |page: &Known<'a>| -> Vec<usize> {
-            rule.matches(page.sheet, Scope::Page).into_iter().map(|(row, _)| address(row)).collect()
+            page.sheet.each(rule).into_iter().map(address).collect()
         };
         seen.insert(pages.iter().map(matches).collect::<Vec<Vec<_>>>())
     });
@@ -176,17 +176,17 @@ pub(crate) fn find_each<'a>(
     judged.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, rule)| rule)
 }
 
-fn address(row: Scope<'_>) -> usize {
+fn address(row: Place<'_>) -> usize {
     match row {
-        Scope::Node(node) => node.id().index(),
-        Scope::Json(json) => std::ptr::from_ref(json).addr(),
-        Scope::Page => 0,
+        Place::Node(node) => node.id().index(),
+        Place::Json { json, .. } => std::ptr::from_ref(json).addr(),
+        Place::Page => 0,
     }
 }
 
 /// Rules for whatever encloses the place of a value that tells an offer from the others.
 fn proposals<'a>(page: Known<'a>, fields: &[Field<'a>]) -> Vec<(Rule, u32)> {
-    let (all, mut rules) = (spots(page.sheet, Scope::Page), Vec::new());
+    let (all, mut rules) = (spots(page.sheet, Place::Page), Vec::new());
     // The first departures may have left since, and the last may be sold out.
     let middle = page.offers.get(page.offers.len() / 2);
     for offer in page.offers.first().into_iter().chain(middle).chain(page.offers.last()) {
@@ -201,7 +201,7 @@ fn proposals<'a>(page: Known<'a>, fields: &[Field<'a>]) -> Vec<(Rule, u32)> {
             let enclosing =
                 place.node.into_iter().flat_map(|node| [node].into_iter().chain(node.ancestors()));
             for row in enclosing.take(DEPTH).filter(|row| row.is_element()) {
-                let selectors = css::selectors(row, page.sheet.document.root()).into_iter();
+                let selectors = css::selectors(row, page.sheet.page.root()).into_iter();
                 let general = selectors.filter(|(css, _)| !css.ends_with(')')).take(10);
                 rules.extend(general.map(|(css, cost)| (Rule::css(css), cost)));
             }
@@ -237,7 +237,7 @@ fn merit<'a>(each: &Rule, pages: &[Known<'a>], fields: &[Field<'a>]) -> Option<f
 }
 
 /// The date in the same row as `price`, if the rows beside it have other dates and prices too.
-pub(crate) fn date_beside(sheet: &Sheet, price: &str) -> Option<String> {
+pub(crate) fn date_beside<'a>(sheet: &'a Sheet<'a>, price: &str) -> Option<String> {
     let fields = [Field::named("price")?, Field::named("departure_date")?];
     // Other attributes hold ids and URLs, whose digits may read as a date.
     let is_shown = |spot: &Spot<'_>| matches!(spot.rule.attr.as_deref(), None | Some("datetime"));
@@ -247,14 +247,14 @@ pub(crate) fn date_beside(sheet: &Sheet, price: &str) -> Option<String> {
         // A row may also say when the trip ends.
         (!prices.is_empty() && dates.len() <= 2).then(|| dates.into_iter().min()).flatten()
     };
-    let found = places(sheet, &spots(sheet, Scope::Page), fields[0], price);
+    let found = places(sheet, &spots(sheet, Place::Page), fields[0], price);
     let mut enclosing =
         found.iter().filter_map(|place| place.node).flat_map(|node| node.ancestors().take(DEPTH));
     enclosing.find_map(|row| {
-        let date = only_date(Scope::Node(row))?;
+        let date = only_date(Place::Node(row))?;
         let mut beside = row.parent()?.child_elements().filter(|other| other.name() == row.name());
         beside
-            .any(|other| only_date(Scope::Node(other)).is_some_and(|other| other != date))
+            .any(|other| only_date(Place::Node(other)).is_some_and(|other| other != date))
             .then_some(date)
     })
 }

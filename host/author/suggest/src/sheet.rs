@@ -1,27 +1,25 @@
-//! A page, opened for searching.
+//! A page, opened for searching with the engine's own code.
 
-use std::sync::LazyLock;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 
 use bytes::Bytes;
-use pricetrail_html::{Document, Node, decode, decode_plain};
-use pricetrail_model::{Page, Reading};
+use pricetrail_auto::ShownAmount;
+use pricetrail_html::Node;
+use pricetrail_model::{Amount, Market, Reading};
+use pricetrail_page::{Input, Page, Pair};
+use pricetrail_rules::probe::{Arenas, Hit, Kind, Place, Probe, Query, Spelling};
 use pricetrail_sandbox::{Mode, Module};
-use regex::Regex;
-use serde_json::Value;
+use typed_arena::Arena;
 
+use crate::embedded::json_holders;
 use crate::rule::Rule;
-use crate::value::Reader;
-
-/// `name = {` in a script.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([A-Za-z_$][0-9A-Za-z_$]*) ?= ?(\[?\{\s*")"#).expect("this is a pattern")
-});
 
 /// A page, and what a parser is told about it.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Specimen {
-    pub page: Page,
+    pub page: pricetrail_model::Page,
     pub body: Bytes,
 }
 
@@ -29,80 +27,131 @@ impl Specimen {
     pub(crate) fn read(&self, engine: &Module, selectors: &str) -> Reading {
         engine.parse(selectors, &self.page, &self.body, Mode::Read)
     }
-}
 
-/// Where a rule is applied: a page, or one match of `each`.
-#[derive(Clone, Copy)]
-pub(crate) enum Scope<'a> {
-    Page,
-    Node(Node<'a>),
-    Json(&'a Value),
-}
-
-pub(crate) struct Sheet {
-    pub(crate) document: Document<'static>,
-    /// Each piece of JSON in the page, with the start of a rule that finds it.
-    pub(crate) json: Vec<(Rule, Value)>,
-    pub(crate) reader: Reader,
-    /// The same page before its redesign, if that is known.
-    pub(crate) earlier: Option<Earlier>,
-}
-
-/// A page before its redesign.
-pub(crate) struct Earlier {
-    pub(crate) body: Bytes,
-    /// The amounts that it showed.
-    pub(crate) amounts: Vec<f64>,
-}
-
-impl Sheet {
-    pub(crate) fn new(Specimen { page, body }: &Specimen, reader: Reader) -> Self {
-        let content_type = page.header("content-type");
-        let (document, json) = match serde_json::from_str(&decode_plain(body, content_type).text) {
-            Ok(json) => (Document::parse(""), vec![(Rule::default(), json)]),
-            Err(_) => {
-                let document = Document::parse(decode(body, content_type).text.into_owned());
-                let json = document.elements().flat_map(embedded_json).collect();
-                (document, json)
-            }
-        };
-        Self { document, json, reader, earlier: None }
-    }
-
-    /// The node that CSS selects from.
-    pub(crate) fn node<'a>(&'a self, scope: Scope<'a>) -> Option<Node<'a>> {
-        match scope {
-            Scope::Page => Some(self.document.root()),
-            Scope::Node(node) => Some(node),
-            Scope::Json(_) => None,
+    fn input(&self, Market { country, locale, currency }: Market) -> Input {
+        let page = &self.page;
+        Input {
+            request_url: page.request.url.to_string(),
+            final_url: page.final_url.to_string(),
+            captured_at: page.captured_at.to_string(),
+            status: page.status,
+            headers: page.headers.iter().map(|(name, value)| Pair::new(name, value)).collect(),
+            body: self.body.to_vec(),
+            country,
+            locale,
+            currency,
+            context: page.request.context.clone(),
+            originating_page: page.lineage.originating_page.as_ref().map(ToString::to_string),
         }
     }
 }
 
-fn embedded_json(node: Node<'_>) -> Vec<(Rule, Value)> {
-    let parse = |text: &str| serde_json::Deserializer::from_str(text).into_iter().next()?.ok();
-    let whole = |text: &str| parse(text).filter(|json: &Value| json.is_object() || json.is_array());
-    let script = |name: &str| Rule { script: Some(name.into()), ..Rule::default() };
-    if node.name() != "script" {
-        let holders = node.attrs().filter(|attr| attr.raw_value().starts_with(['{', '[']));
-        let holder = |attr: pricetrail_html::Attribute<'_>| {
-            let (css, name) = (format!("[{}]", attr.name()), attr.name().into());
-            Some((Rule { attr: Some(name), ..Rule::css(css) }, whole(&attr.value())?))
-        };
-        return holders
-            .filter(|attr| crate::css::is_plain(attr.name()))
-            .filter_map(holder)
-            .collect();
+/// Owns the sheets of one search, and compiles each rule once for all of them.
+#[derive(Default)]
+pub(crate) struct Desk<'a> {
+    inputs: Arena<Input>,
+    pages: Arena<Page<'a>>,
+    sheets: Arena<Sheet<'a>>,
+    parsed: Arenas,
+    queries: Arena<Query>,
+    compiled: RefCell<HashMap<Rule, Option<&'a Query>>>,
+}
+
+impl<'a> Desk<'a> {
+    /// Opens a page of a `market`. `earlier` is the same page before its redesign.
+    pub(crate) fn open(
+        &'a self,
+        specimen: &Specimen,
+        market: Market,
+        earlier: Option<&'a Sheet<'a>>,
+    ) -> &'a Sheet<'a> {
+        let input = self.inputs.alloc(specimen.input(market));
+        let page = &*self.pages.alloc(Page::new(input, pricetrail_page::Mode::Read));
+        let probe = Probe::new(page, &self.parsed);
+        self.sheets.alloc(Sheet { desk: self, page, probe, earlier, amounts: OnceCell::new() })
     }
-    let text = node.raw_text();
-    if let Some(json) = whole(&text) {
-        let by_id =
-            node.attr("id").filter(|id| !crate::css::is_generated(id)).map(|id| script(&id));
-        let by_type = node.attr("type").map(|kind| Rule::css(format!("script[type={kind:?}]")));
-        return by_id.or(by_type).map(|rule| (rule, json)).into_iter().collect();
+
+    /// Nothing, for a rule that the engine would refuse.
+    fn query(&'a self, rule: &Rule) -> Option<&'a Query> {
+        if let Some(known) = self.compiled.borrow().get(rule) {
+            return *known;
+        }
+        let kind = if rule.cents { Kind::Amount } else { Kind::Text };
+        let query = Query::parse(&rule.to_toml().to_string(), kind).ok();
+        let query = query.map(|query| &*self.queries.alloc(query));
+        self.compiled.borrow_mut().insert(rule.clone(), query);
+        query
     }
-    let assigned = ASSIGNMENT
-        .captures_iter(&text)
-        .filter_map(|found| Some((script(&found[1]), whole(&text[found.get(2)?.start()..])?)));
-    assigned.collect()
+}
+
+pub(crate) struct Sheet<'a> {
+    desk: &'a Desk<'a>,
+    pub(crate) page: &'a Page<'a>,
+    pub(crate) probe: Probe<'a>,
+    pub(crate) earlier: Option<&'a Self>,
+    amounts: OnceCell<Vec<ShownAmount>>,
+}
+
+impl<'a> Sheet<'a> {
+    /// The texts that a rule finds for a field, which takes the first.
+    pub(crate) fn hits<'s>(
+        &'s self,
+        rule: &Rule,
+        scope: Place<'a>,
+        kind: Kind,
+    ) -> impl Iterator<Item = Hit<'a>> + use<'s, 'a> {
+        let query = self.desk.query(rule);
+        query.into_iter().flat_map(move |query| self.probe.hits(query, scope, kind))
+    }
+
+    /// The matches of a rule that stands as `each`.
+    pub(crate) fn each(&self, rule: &Rule) -> Vec<Place<'a>> {
+        self.desk.query(rule).map(|query| self.probe.each(query)).unwrap_or_default()
+    }
+
+    /// A text as the value of a field, spelled as rows spell it.
+    pub(crate) fn read(&self, kind: Kind, text: &str, spelling: Spelling) -> Option<String> {
+        // Reading is slow, and most texts have no digit.
+        let needs_digit =
+            !matches!(kind, Kind::Text | Kind::Link | Kind::Image | Kind::Availability);
+        if text.is_empty() || needs_digit && !text.contains(char::is_numeric) {
+            return None;
+        }
+        let value = self.probe.read(kind, text, spelling)?.to_string();
+        match kind {
+            Kind::Amount => value.parse::<Amount>().ok().map(|amount| amount.to_string()),
+            _ => Some(value),
+        }
+    }
+
+    /// The element that CSS selects from.
+    pub(crate) fn node(&self, scope: Place<'a>) -> Option<Node<'a>> {
+        match scope {
+            Place::Page => (!self.page.is_json()).then(|| self.page.root()),
+            Place::Node(node) => Some(node),
+            Place::Json { .. } => None,
+        }
+    }
+
+    /// Each piece of JSON in the page, with the start of a rule that finds it.
+    pub(crate) fn json(&self) -> Vec<(Rule, Place<'a>)> {
+        let mut pieces = Vec::new();
+        for start in json_holders(self.page) {
+            let whole = Rule { json: Some(Vec::new()), ..start.clone() };
+            pieces.extend(
+                self.hits(&whole, Place::Page, Kind::Text).map(|hit| (start.clone(), hit.place)),
+            );
+        }
+        pieces
+    }
+
+    /// The amounts on show, as automatic extraction judges them.
+    pub(crate) fn amounts(&self) -> &[ShownAmount] {
+        self.amounts.get_or_init(|| pricetrail_auto::amounts(self.page))
+    }
+}
+
+/// The element that a text was found in, unless it is in JSON.
+pub(crate) fn element<'a>(hit: &Hit<'a>) -> Option<Node<'a>> {
+    if let Place::Node(node) = hit.place { Some(node) } else { None }
 }

@@ -1,13 +1,13 @@
 //! The texts of a page, the places where a value stands, and the rules that lead there.
 
 use pricetrail_html::Node;
-use pricetrail_values::{Notation, Role, mentions};
-use serde_json::Value;
+use pricetrail_rules::probe::{Hit, Kind, Place, Spelling};
+use pricetrail_values::{Role, mentions};
 
 use crate::css;
-use crate::rule::{Rule, Step, json_text};
-use crate::sheet::{Scope, Sheet};
-use crate::value::{Field, Kind};
+use crate::rule::{CENTS, Rule, Step};
+use crate::sheet::{Sheet, element};
+use crate::value::Field;
 
 /// No field's text is longer, and no element that holds one has more markup.
 const MAX_TEXT: usize = 400;
@@ -21,7 +21,7 @@ const RULES: usize = 20;
 #[derive(Clone)]
 pub(crate) struct Spot<'a> {
     pub(crate) text: String,
-    pub(crate) notation: Notation,
+    pub(crate) spelling: Spelling,
     /// The element, unless the text is in JSON.
     pub(crate) node: Option<Node<'a>>,
     /// How to take it: from the element, or all the way if it is in JSON.
@@ -29,28 +29,26 @@ pub(crate) struct Spot<'a> {
 }
 
 /// Every text in a scope that could be a value.
-pub(crate) fn spots<'a>(sheet: &'a Sheet, scope: Scope<'a>) -> Vec<Spot<'a>> {
+pub(crate) fn spots<'a>(sheet: &'a Sheet<'a>, scope: Place<'a>) -> Vec<Spot<'a>> {
     let mut spots = Vec::new();
-    match scope {
-        Scope::Json(json) => in_json(json, &Rule::default(), &mut Vec::new(), &mut spots),
-        Scope::Node(row) => {
-            [row]
-                .into_iter()
-                .chain(row.descendant_elements())
-                .for_each(|node| in_element(node, &mut spots));
+    match sheet.node(scope) {
+        Some(root) => {
+            let own = [root].into_iter().filter(|root| root.is_element());
+            own.chain(root.descendant_elements())
+                .for_each(|node| in_element(sheet, node, &mut spots));
         }
-        Scope::Page => {
-            sheet.document.elements().for_each(|node| in_element(node, &mut spots));
-            for (start, json) in &sheet.json {
-                in_json(json, start, &mut Vec::new(), &mut spots);
-            }
+        None => in_json(sheet, scope, &Rule::default(), &mut Vec::new(), &mut spots),
+    }
+    if matches!(scope, Place::Page) {
+        for (start, json) in sheet.json() {
+            in_json(sheet, json, &start, &mut Vec::new(), &mut spots);
         }
     }
     spots.retain(|spot| (1..=MAX_TEXT).contains(&spot.text.len()));
     spots
 }
 
-fn in_element<'a>(node: Node<'a>, spots: &mut Vec<Spot<'a>>) {
+fn in_element<'a>(sheet: &Sheet<'a>, node: Node<'a>, spots: &mut Vec<Spot<'a>>) {
     if matches!(node.name(), "script" | "style" | "noscript" | "path" | "svg") {
         return;
     }
@@ -61,37 +59,36 @@ fn in_element<'a>(node: Node<'a>, spots: &mut Vec<Spot<'a>>) {
         .filter(is_data)
         .map(|name| Rule { attr: Some(name.into()), ..Rule::default() })
         .collect();
-    if node.inner_span().of(node.document().source()).len() <= MAX_MARKUP {
+    // A rule for a `<meta>` would take its `content`, which is listed already.
+    if node.name() != "meta" && node.inner_span().of(node.document().source()).len() <= MAX_MARKUP {
         rules.push(Rule::default());
     }
     if node.child_elements().next().is_some() {
         rules.push(Rule { own_text: true, ..Rule::default() });
     }
     spots.extend(rules.into_iter().filter_map(|rule| {
-        let hit = rule.on(node, Kind::Amount)?;
-        Some(Spot { text: hit.text, notation: hit.notation, node: Some(node), rule })
+        Some(Spot::of(sheet.hits(&rule, Place::Node(node), Kind::Amount).next()?, rule))
     }));
 }
 
-fn in_json(json: &Value, start: &Rule, path: &mut Vec<Step>, spots: &mut Vec<Spot<'_>>) {
-    let children: Vec<(Step, &Value)> = match json {
-        Value::Array(items) => (0..).map(Step::Index).zip(items).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(name, json)| (Step::Name(name.clone()), json)).collect()
-        }
-        _ => {
-            let rule = Rule { json: Some(path.clone()), ..start.clone() };
-            return spots.extend(json_text(json).map(|text| Spot {
-                text,
-                notation: Notation::Machine,
-                node: None,
-                rule,
-            }));
-        }
-    };
-    for (step, child) in children {
+fn in_json<'a>(
+    sheet: &Sheet<'a>,
+    place: Place<'a>,
+    start: &Rule,
+    path: &mut Vec<Step>,
+    spots: &mut Vec<Spot<'a>>,
+) {
+    let Place::Json { json, root } = place else { return };
+    if json.text().is_some() {
+        let hit = sheet.hits(&Rule::default(), place, Kind::Text).next();
+        let rule = Rule { json: Some(path.clone()), ..start.clone() };
+        return spots.extend(hit.map(|hit| Spot::of(hit, rule)));
+    }
+    let items = (0..).map(Step::Index).zip(json.as_array().unwrap_or_default());
+    let members = json.members().iter().map(|(name, json)| (Step::Name(name.to_string()), json));
+    for (step, json) in items.chain(members) {
         path.push(step);
-        in_json(child, start, path, spots);
+        in_json(sheet, Place::Json { json, root }, start, path, spots);
         path.pop();
     }
 }
@@ -111,7 +108,7 @@ pub(crate) fn opened(path: &[Step]) -> Vec<Step> {
 
 /// The spots that read as `value`, the plainest first.
 pub(crate) fn places<'a>(
-    sheet: &Sheet,
+    sheet: &Sheet<'_>,
     spots: &[Spot<'a>],
     field: Field<'_>,
     value: &str,
@@ -128,23 +125,26 @@ pub(crate) fn places<'a>(
 }
 
 impl<'a> Spot<'a> {
+    fn of(hit: Hit<'a>, rule: Rule) -> Self {
+        Self { node: element(&hit), text: hit.text, spelling: hit.spelling, rule }
+    }
+
     /// This spot, with what its rule needs in order to give `value`.
-    fn giving(&self, sheet: &Sheet, field: Field<'_>, value: &str) -> Option<Self> {
-        let reads = |notation| {
-            sheet.reader.read(field.kind, &self.text, notation).as_deref() == Some(value)
-        };
+    fn giving(&self, sheet: &Sheet<'_>, field: Field<'_>, value: &str) -> Option<Self> {
+        let reads =
+            |spelling| sheet.read(field.kind, &self.text, spelling).as_deref() == Some(value);
         let is_count = || {
-            self.notation == Notation::Machine
+            self.spelling != Spelling::Visible
                 && self.text.bytes().all(|byte| byte.is_ascii_digit())
         };
         let rule = match field.kind {
             // Any number or flag reads as stock.
-            Kind::Stock
+            Kind::Availability
                 if (self.text.len() < 6 || is_count()) && !self.is_hinted(&self.rule, field) =>
             {
                 return None;
             }
-            Kind::Link if self.notation == Notation::Visible => return None,
+            Kind::Link | Kind::Image if self.spelling == Spelling::Visible => return None,
             Kind::Text if self.text != value => {
                 let (before, after) = self.text.split_once(value)?;
                 let in_word = before.ends_with(char::is_alphanumeric)
@@ -155,21 +155,19 @@ impl<'a> Spot<'a> {
                 Rule { label: Some((before.into(), after.into())), ..self.rule.clone() }
             }
             Kind::Amount if self.wraps_several_amounts(sheet) => return None,
-            _ if reads(self.notation) => self.rule.clone(),
-            Kind::Amount if is_count() && reads(Notation::Minor(2)) => {
-                Rule { cents: true, ..self.rule.clone() }
-            }
+            _ if reads(self.spelling) => self.rule.clone(),
+            Kind::Amount if is_count() && reads(CENTS) => Rule { cents: true, ..self.rule.clone() },
             _ => return None,
         };
         Some(Self { rule, ..self.clone() })
     }
 
     /// Which of them such an element gives is chance, and on another page it may be another's price.
-    fn wraps_several_amounts(&self, sheet: &Sheet) -> bool {
+    fn wraps_several_amounts(&self, sheet: &Sheet<'_>) -> bool {
         let is_wrapper = self.rule == Rule::default()
             && self.node.is_some_and(|node| node.child_elements().next().is_some());
         is_wrapper && {
-            let mut found = mentions(&self.text, sheet.reader.locale, sheet.reader.currency);
+            let mut found = mentions(&self.text, sheet.page.locale(), sheet.page.currency());
             found.retain(|mention| {
                 mention.role == Role::Unlabelled && (mention.has_sign() || mention.has_cents)
             });
@@ -209,8 +207,8 @@ impl<'a> Spot<'a> {
     /// Rules that find this spot first in `scope`, with their costs.
     pub(crate) fn rules(
         &self,
-        sheet: &'a Sheet,
-        scope: Scope<'a>,
+        sheet: &'a Sheet<'a>,
+        scope: Place<'a>,
         field: Field<'_>,
     ) -> Vec<(Rule, u32)> {
         let priced = |(rule, cost): (Rule, u32)| {
@@ -231,19 +229,15 @@ impl<'a> Spot<'a> {
         }
         let leading = css::selectors(node, root).into_iter().filter_map(|(css, cost)| {
             let rule = Rule { css: Some(css), ..self.rule.clone() };
-            let first = rule.find(sheet, scope, field.kind)?.within;
+            let mut hits = sheet.hits(&rule, scope, field.kind);
+            hits.next().filter(|first| element(first) == Some(node))?;
             // Where the first match is missing, the second would be read in its place.
-            let risk = || match rule.nodes(sheet, scope, 2)[..] {
-                [_, second] if rule.label.is_none() => {
-                    let is_other_amount = field.kind == Kind::Amount
-                        && rule.on(second, field.kind).is_some_and(|hit| hit.text != self.text);
-                    if is_other_amount { 12 } else { 6 }
-                }
-                _ => 0,
+            let risk = match hits.next().filter(|_| rule.label.is_none()) {
+                Some(second) if field.kind == Kind::Amount && second.text != self.text => 12,
+                Some(_) => 6,
+                None => 0,
             };
-            let cost =
-                matches!(first, Scope::Node(first) if first == node).then(|| cost + risk())?;
-            Some((rule, cost))
+            Some((rule, cost + risk))
         });
         leading.take(RULES).map(priced).collect()
     }

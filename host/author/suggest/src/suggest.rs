@@ -5,18 +5,18 @@ use std::collections::HashSet;
 use anyhow::Result;
 use pricetrail_html::collapse_whitespace;
 use pricetrail_model::{Offer, UsageError};
+use pricetrail_rules::probe::{Kind, Place, Spelling};
 use pricetrail_sandbox::Module;
-use pricetrail_values::Notation;
 use serde::Serialize;
 
 use crate::file::{File, Section, path};
 use crate::learn::{Sample, learn};
 use crate::rows::{Known, date_beside, find_each};
 use crate::rule::Rule;
-use crate::sheet::{Scope, Sheet, Specimen};
+use crate::sheet::{Desk, Sheet, Specimen};
 use crate::spot::spots;
 use crate::tiles::link_of_tile;
-use crate::value::{Field, Kind, Values, values_of};
+use crate::value::{Field, Values, values_of};
 
 /// Selectors that give the values asked for.
 #[derive(Clone, Debug, Serialize)]
@@ -55,10 +55,10 @@ pub fn suggest(
 ) -> Result<Suggestion> {
     let mut file = File::parse(selectors)?;
     file = file.at(file.layout_of(&example.page));
-    let sheet = file.open(example);
-    let offer = spelled(&sheet, wanted)?;
-    let search =
-        |offer, shape| search(engine, file.clone(), (example, &sheet), offer, shape, others);
+    let desk = Desk::default();
+    let sheet = file.open(&desk, example, None);
+    let offer = spelled(sheet, wanted)?;
+    let search = |offer, shape| search(engine, file.clone(), example, offer, shape, others);
     if is_row(&offer) {
         return search(offer, Shape::Rows);
     }
@@ -70,9 +70,9 @@ pub fn suggest(
             values.collect::<HashSet<_>>().len() > 1
         })
     };
-    let date = offer.get("price").and_then(|price| date_beside(&sheet, price));
+    let date = offer.get("price").and_then(|price| date_beside(sheet, price));
     guess("departure_date", date, Shape::Rows)
-        .or_else(|| guess("url", link_of_tile(&sheet, &offer), Shape::Listing))
+        .or_else(|| guess("url", link_of_tile(sheet, &offer), Shape::Listing))
         .map_or_else(|| search(offer.clone(), Shape::Single), Ok)
 }
 
@@ -87,10 +87,10 @@ enum Shape {
 }
 
 /// Marks the pages that have `tiles` as listings, and follows their links to a next page.
-fn read_as_listing(file: &mut File, sheet: &Sheet, tiles: &Rule) {
+fn read_as_listing(file: &mut File, sheet: &Sheet<'_>, tiles: &Rule) {
     file.put(&["listing"], Some(tiles.to_toml()));
     let next = Rule::css("a[rel~=next], link[rel~=next]".into());
-    if file.get(&["follow"]).is_none() && !next.matches(sheet, Scope::Page).is_empty() {
+    if file.get(&["follow"]).is_none() && !sheet.each(&next).is_empty() {
         let follow = toml::Table::from_iter([("links".to_owned(), next.to_toml())]);
         file.put(&["follow"], Some(vec![follow].into()));
     }
@@ -103,22 +103,23 @@ fn is_row(offer: &Values) -> bool {
 fn search(
     engine: &Module,
     mut file: File,
-    (example, sheet): (&Specimen, &Sheet),
+    example: &Specimen,
     offer: Values,
     shape: Shape,
     others: &[Specimen],
 ) -> Result<Suggestion> {
     let alike = |other: &&Specimen| file.layout_of(&other.page) == file.layout_of(&example.page);
     let others: Vec<_> = others.iter().filter(alike).collect();
-    let sheets: Vec<_> = others.iter().map(|other| file.open(other)).collect();
+    let desk = Desk::default();
+    let sheet = file.open(&desk, example, None);
+    let sheets = others.iter().map(|other| file.open(&desk, other, None));
     let own = Known { sheet, offers: std::slice::from_ref(&offer) };
     let pages: Vec<_> =
-        [own].into_iter().chain(sheets.iter().map(|sheet| Known { sheet, offers: &[] })).collect();
+        [own].into_iter().chain(sheets.map(|sheet| Known { sheet, offers: &[] })).collect();
     let fields = Field::among([&offer]);
 
     let each = (shape != Shape::Single).then(|| find_each(&pages, &fields, None)).flatten();
-    let each = each
-        .filter(|each| pages.iter().any(|page| each.matches(page.sheet, Scope::Page).len() > 1));
+    let each = each.filter(|each| pages.iter().any(|page| page.sheet.each(each).len() > 1));
     let rows: Vec<_> = each
         .iter()
         .flat_map(|each| pages.iter().flat_map(|page| page.rows(each, &fields)))
@@ -178,8 +179,8 @@ fn search(
 }
 
 /// What a person typed, as a row would spell it.
-fn spelled(sheet: &Sheet, wanted: &[(String, String)]) -> Result<Values, UsageError> {
-    let texts = spots(sheet, Scope::Page);
+fn spelled<'a>(sheet: &'a Sheet<'a>, wanted: &[(String, String)]) -> Result<Values, UsageError> {
+    let texts = spots(sheet, Place::Page);
     let spell = |(name, typed): &(String, String)| {
         let field = Field::named(name).ok_or_else(|| {
             UsageError::new(format!(
@@ -195,10 +196,7 @@ fn spelled(sheet: &Sheet, wanted: &[(String, String)]) -> Result<Values, UsageEr
                 Some(in_other_case.map_or(typed.clone(), |spot| spot.text.clone()))
                     .filter(|text| !text.is_empty())
             }
-            Kind::Stock => {
-                sheet.reader.read(field.kind, &typed.replace('_', " "), Notation::Visible)
-            }
-            kind => sheet.reader.read(kind, &typed, Notation::Machine),
+            kind => sheet.read(kind, &typed, Spelling::Machine),
         };
         Ok((
             name.clone(),

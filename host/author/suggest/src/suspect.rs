@@ -1,37 +1,20 @@
 //! Signs that an amount is not what the offer costs now.
 //!
-//! A sale that starts with a redesign leaves the last good price on the page, struck out. A rule
-//! for that would agree with history better than the right one does.
+//! History favours whatever place still has the last good price, though a sale that starts with a
+//! redesign leaves it there struck out. Automatic extraction says what kind of amount each is. What
+//! is added here is which of them are new since the redesign.
 
+use pricetrail_auto::ShownAmount;
 use pricetrail_html::Node;
-use pricetrail_values::{Role, mentions};
-use serde_json::Value;
+use pricetrail_page::Json;
+use pricetrail_rules::probe::{Hit, Kind, Place, Spelling};
+use pricetrail_values::{PRICE, Role, Words};
 
-use crate::rule::{Hit, Rule, Step, json_text};
-use crate::sheet::{Scope, Sheet};
+use crate::sheet::Sheet;
 use crate::value::size;
 
-const FORMER: [&str; 14] = [
-    "before",
-    "compare",
-    "crossed",
-    "former",
-    "msrp",
-    "old",
-    "original",
-    "previous",
-    "rrp",
-    "strike",
-    "strikethrough",
-    "through",
-    "uvp",
-    "was",
-];
-/// Words for a price that not everyone pays today.
-const CONDITIONAL: [&str; 5] = ["excl", "excluding", "lowest", "member", "members"];
-const CURRENT: [&str; 7] = ["current", "discounted", "final", "now", "promo", "sale", "special"];
-/// How much text around an amount is its neighbourhood.
-const NEAR: usize = 200;
+/// Amounts that are this many lines apart, or fewer, stand out alike.
+const BESIDE: usize = 2;
 /// A neighbour below this share of the price is a fee or a saving, and no sale price.
 const DEEPEST_CUT: f64 = 0.25;
 
@@ -40,100 +23,113 @@ pub(crate) fn is_comparable(one: f64, other: f64) -> bool {
     one.min(other) > one.max(other) * DEEPEST_CUT
 }
 
-/// Whether `hit`, which `rule` found and which reads as `amount`, looks like another price than the
-/// selling one: a former or a list price, the lowest of late, one for members, or one before tax.
-/// `unmoved` says that it is the amount that the page had before.
-pub(crate) fn is_suspect(
-    sheet: &Sheet,
-    scope: Scope<'_>,
-    rule: &Rule,
-    hit: &Hit<'_>,
+/// Whether `hit`, which reads as `amount`, looks like another price than the selling one. `known`
+/// is the price that the offer had before, or is said to have.
+pub(crate) fn is_suspect<'a>(
+    sheet: &Sheet<'a>,
+    scope: Place<'a>,
+    hit: &Hit<'a>,
     amount: f64,
-    unmoved: bool,
+    known: Option<f64>,
 ) -> bool {
-    let undercuts = |other: f64| other < amount && is_comparable(other, amount);
-    match (hit.within, rule.json.as_deref()) {
-        (Scope::Json(Value::Object(members)), Some([.., Step::Name(name)])) => {
-            let is_sale = |(name, json): (&String, &Value)| {
-                has_word(name, &CURRENT)
-                    && json_text(json)
-                        .is_some_and(|text| undercuts(size(&text) / size(&hit.text) * amount))
-            };
-            names_another_price(name) || has_word(name, &["list"]) || members.iter().any(is_sale)
+    let node = match (hit.place, sheet.probe.above(hit.place)) {
+        (Place::Node(node), _) => node,
+        (Place::Json { json, .. }, Some(Place::Json { json: object, .. })) => {
+            return is_other_member(json, object);
         }
-        (Scope::Node(node), _) => {
-            let inside = |up: &Node<'_>| {
-                sheet.node(scope).is_some_and(|root| root.contains(*up) || root == *up)
-            };
-            let is_near = |up: &Node<'_>| {
-                up.inner_span().of(sheet.document.source()).len() < 20 * NEAR
-                    && up.text().len() <= NEAR
-            };
-            let around: Vec<_> = [node]
-                .into_iter()
-                .chain(node.ancestors())
-                .take(5)
-                .take_while(|up| inside(up) && is_near(up))
-                .collect();
-            // A large parent is no neighbourhood, but the elements on either side are.
-            let widest = around.last().copied().unwrap_or(node);
-            let beside = [widest.prev_element(), Some(widest), widest.next_element()];
-            let near = beside
-                .into_iter()
-                .flatten()
-                .filter(|part| *part == node || inside(part) && is_near(part));
-            let text = near.map(Node::text_with_superscripts).collect::<Vec<_>>().join(" ");
-            let amounts = mentions(&text, sheet.reader.locale, sheet.reader.currency);
-            let size_of =
-                |mention: &pricetrail_values::Mention| size(&mention.price.amount.to_string());
-            let mut same = amounts.iter().filter(|mention| size_of(mention) == amount).peekable();
-            let is_other = |role| {
-                matches!(role, Role::Regular | Role::LowestRecent | Role::Member | Role::BeforeTax)
-            };
-            let labelled = same.peek().is_some() && same.all(|mention| is_other(mention.role));
-            // What stood there before the redesign was not the price then.
-            let is_new = |numeral: &str| {
-                sheet.earlier.as_ref().is_some_and(|page| {
-                    memchr::memmem::find(&page.body, numeral.as_bytes()).is_none()
-                })
-            };
-            // Each numeral is also read alone, since two side by side may share one currency sign.
-            let is_lower = |part: &str| {
-                let found = mentions(part, sheet.reader.locale, sheet.reader.currency);
-                found.iter().any(|mention| {
-                    matches!(mention.role, Role::Unlabelled | Role::Selling)
-                        && (mention.has_sign() || mention.has_cents)
-                        && undercuts(size_of(mention))
-                        && part.get(mention.price.at.clone()).is_some_and(is_new)
-                })
-            };
-            let mut numerals = text.split(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
-            let undercut = unmoved && (is_lower(&text) || numerals.any(is_lower));
-            let own = node.text();
-            labelled
-                || undercut
-                || around.iter().take_while(|up| up.text() == own).any(|up| is_marked(*up))
+        _ => return false,
+    };
+    let own: Vec<_> = shown_in(sheet, node).filter(|shown| size_of(shown) == amount).collect();
+    // A shop that sells by the metre, or before tax, did so before its redesign too.
+    let was_always_so = sheet.earlier.zip(known).is_some_and(|(earlier, known)| {
+        none_sells(earlier.amounts().iter().filter(|shown| size_of(shown) == known))
+    });
+    let undercuts = |rival: &ShownAmount| {
+        size_of(rival) < amount
+            && own.iter().any(|own| own.distance.abs_diff(rival.distance) <= BESIDE)
+    };
+    none_sells(own.iter().copied()) && !was_always_so
+        || known == Some(amount)
+            && (new_rivals(sheet, scope, amount).any(undercuts)
+                || has_lower_twin(sheet, node, amount))
+}
+
+/// Whether an element in or next to `node` holds a lower number that is new since the redesign. Two
+/// prices side by side may share one currency sign, and the second is then not seen as money.
+fn has_lower_twin<'a>(sheet: &Sheet<'a>, node: Node<'a>, amount: f64) -> bool {
+    let Some(earlier) = sheet.earlier else { return false };
+    let twins = node.descendant_elements().chain(node.prev_element()).chain(node.next_element());
+    twins.map(Node::own_text).any(|text| {
+        let other = sheet.read(Kind::Amount, &text, Spelling::Visible).map_or(amount, |n| size(&n));
+        other < amount
+            && is_comparable(other, amount)
+            && text.contains(['.', ','])
+            && !earlier.page.text().contains(&text)
+    })
+}
+
+/// An amount that is new since the redesign, could be the price, and stands out as much as `price`.
+pub(crate) fn outshining<'a>(sheet: &Sheet<'a>, scope: Place<'a>, price: f64) -> Option<f64> {
+    let own = selling(sheet, scope).filter(|shown| size_of(shown) == price);
+    let own = own.map(|shown| shown.distance).min();
+    let outshines = |rival: &&ShownAmount| own.is_none_or(|own| rival.distance <= own + BESIDE);
+    new_rivals(sheet, scope, price).find(outshines).map(size_of)
+}
+
+/// Whether the page showed `amount` before its redesign. If so, it was not the price then.
+pub(crate) fn was_shown(sheet: &Sheet<'_>, amount: f64) -> bool {
+    sheet.earlier.is_none_or(|earlier| earlier.amounts().iter().any(|old| size_of(old) == amount))
+}
+
+fn new_rivals<'s, 'a>(
+    sheet: &'s Sheet<'a>,
+    scope: Place<'a>,
+    price: f64,
+) -> impl Iterator<Item = &'s ShownAmount> {
+    selling(sheet, scope).filter(move |shown| {
+        let amount = size_of(shown);
+        amount != price && is_comparable(amount, price) && !was_shown(sheet, amount)
+    })
+}
+
+/// The selling prices of a page's own product, or of the one in a row.
+fn selling<'s, 'a>(
+    sheet: &'s Sheet<'a>,
+    scope: Place<'a>,
+) -> impl Iterator<Item = &'s ShownAmount> {
+    let is_row = !matches!(scope, Place::Page);
+    let shown = sheet.node(scope).into_iter().flat_map(|node| shown_in(sheet, node));
+    shown.filter(move |shown| shown.is_selling && (is_row || !shown.is_foreign))
+}
+
+fn shown_in<'s, 'a>(sheet: &'s Sheet<'a>, node: Node<'a>) -> impl Iterator<Item = &'s ShownAmount> {
+    let span = node.span();
+    // An amount's currency or cents may stand outside the element that has its digits.
+    sheet.amounts().iter().filter(move |shown| {
+        !node.is_element() || shown.span.start < span.end && span.start < shown.span.end
+    })
+}
+
+/// Whether there are some, and none is a selling price.
+fn none_sells<'s>(amounts: impl Iterator<Item = &'s ShownAmount>) -> bool {
+    amounts.map(|shown| shown.is_selling).max() == Some(false)
+}
+
+fn size_of(shown: &ShownAmount) -> f64 {
+    shown.amount.ratio(pricetrail_values::Amount::ONE)
+}
+
+/// Whether its name calls `value` another kind of amount, or `object` has a lower selling price.
+fn is_other_member(value: &Json, object: &Json) -> bool {
+    let number = |json: &Json| json.text().map_or(f64::NAN, size);
+    object.members().iter().any(|(name, member)| {
+        // Among prices, `list` is short for `listPrice`.
+        let role = Role::of_label(&Words::of_identifier(&format!("{} price", &**name)));
+        if std::ptr::eq(member, value) {
+            return !role.can_be_price();
         }
-        _ => false,
-    }
-}
-
-/// Whether an element is struck out, or has the class of another price than the selling one.
-pub(crate) fn is_marked(node: Node<'_>) -> bool {
-    matches!(node.name(), "del" | "s" | "strike")
-        || node.attr("class").is_some_and(|class| class.split_whitespace().any(names_another_price))
-        || node.attr("style").is_some_and(|style| style.contains("line-through"))
-}
-
-fn names_another_price(name: &str) -> bool {
-    // In markup, a list is mostly just a list.
-    let is_list_price = name.to_lowercase().replace(['-', '_'], "").contains("listprice");
-    is_list_price || has_word(name, &FORMER) || has_word(name, &CONDITIONAL)
-}
-
-/// Whether a name such as `price--was` or `wasPrice` has one of `words` in it.
-fn has_word(name: &str, words: &[&str]) -> bool {
-    let spaced: String =
-        name.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
-    spaced.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+        (role == Role::Selling || PRICE.contain(&Words::of_identifier(name)))
+            && number(member) < number(value)
+            && is_comparable(number(member), number(value))
+    })
 }

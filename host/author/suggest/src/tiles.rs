@@ -1,20 +1,20 @@
 //! Seeing that an offer is one tile of a listing.
 
 use pricetrail_html::Node;
-use pricetrail_values::Notation;
+use pricetrail_rules::probe::{Kind, Place, Spelling};
 
-use crate::sheet::{Scope, Sheet};
+use crate::sheet::Sheet;
 use crate::spot::{places, spots};
-use crate::value::{Field, Kind, Values};
+use crate::value::{Field, Values};
 
 /// How far above its price a tile may be.
 const DEPTH: usize = 6;
 
 /// The link of the tile that shows `offer`. There is none if its price also stands outside any
 /// tile, as a product's own does beside a recommendation that costs the same.
-pub(crate) fn link_of_tile(sheet: &Sheet, offer: &Values) -> Option<String> {
+pub(crate) fn link_of_tile<'a>(sheet: &'a Sheet<'a>, offer: &Values) -> Option<String> {
     let shown =
-        places(sheet, &spots(sheet, Scope::Page), Field::named("price")?, offer.get("price")?);
+        places(sheet, &spots(sheet, Place::Page), Field::named("price")?, offer.get("price")?);
     let tiles = shown.iter().filter_map(|place| place.node).map(|node| {
         [node].into_iter().chain(node.ancestors()).take(DEPTH).find(|node| is_tile(*node))
     });
@@ -22,7 +22,7 @@ pub(crate) fn link_of_tile(sheet: &Sheet, offer: &Values) -> Option<String> {
     let has_name = |node: &Node<'_>| name.is_none_or(|name| node.text().contains(name));
     let tile = tiles.collect::<Option<Vec<_>>>()?.into_iter().find(has_name)?;
     let link = links(tile).min_by_key(|link| (!has_name(link), !shows_product(*link)))?;
-    sheet.reader.read(Kind::Link, &link.attr("href")?, Notation::Machine)
+    sheet.read(Kind::Link, &link.attr("href")?, Spelling::Machine)
 }
 
 /// Whether it is one of at least three like elements that each show a product and lead somewhere.

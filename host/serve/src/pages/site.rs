@@ -28,8 +28,6 @@ const FILLS: [(&str, Fill); 7] = [
     ("Struck-out price", |it| it.regular_price_fill),
 ];
 const STATES: [&str; 6] = ["complete", "partial", "open", "quarantined", "blocked", "missing"];
-const MONTHS: [&str; 12] =
-    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 pub(super) fn market(site: &Site) -> String {
     ui::joined([&site.country, &site.currency, &site.cadence].into_iter().flatten())
@@ -97,7 +95,7 @@ fn calendar(periods: &[Coverage]) -> Markup {
     html! {
         div.scroll tabindex="0" {
             div.calendar {
-                div.year.months { @for (at, month) in MONTHS.iter().enumerate() { span style={ "grid-area:1/" (2 + at * 53 / 12) "/auto/span 4" } { (month) } } }
+                div.year.months { @for month in 1..=12 { span style={ "grid-area:1/" (2 + i32::from(month - 1) * 53 / 12) "/auto/span 4" } { (jiff::civil::date(2000, month, 1).strftime("%b")) } } }
                 @for year in periods.chunk_by(|a, b| week(a).year() == week(b).year()).rev() {
                     @let has_days = year.iter().any(|period| period.period.cadence() == Cadence::Daily);
                     div.year.days[has_days] {

@@ -312,10 +312,10 @@ impl<'v> Prices<'v> {
             .or_else(|| self.sale_at(index, false))
     }
 
-    /// Whether the tag at `index` is payable, and no sale price beside it has replaced it.
+    /// Whether the tag at `index` is payable, is not called regular, and has no sale price.
     pub(super) fn is_selling(&self, index: usize) -> bool {
-        let tag = &self.tags[index];
-        tag.is_payable() && self.sale_at(index, false).is_some_and(|sale| sale.now.span == tag.span)
+        let (tag, now) = (&self.tags[index], self.sale_at(index, false).map(|sale| sale.now.span));
+        tag.is_payable() && tag.role != Role::Regular && now == Some(tag.span)
     }
 
     /// The tags of the price box that the tag at `index` is in, nearest first.

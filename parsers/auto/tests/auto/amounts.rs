@@ -7,7 +7,7 @@ use crate::URL;
 #[test]
 fn each_amount_is_judged_wherever_it_stands() {
     let html = "<h1>Wool cap</h1><p>Was €60 <b>Now €40</b><p>Members pay €35\
-        <div class=related><p><del>€20</del> <b>€15</b></div>";
+        <div class=related><p><del>€20</del> <b>€15</b></div><p>Wool<p>Cotton<p>Silk<p>Linen<p>List price: €70";
     let input = Input::sample(URL, html);
     let amounts = pricetrail_auto::amounts(&Page::new(&input, Mode::Read));
     let judged = amounts.iter().map(|shown| {
@@ -20,6 +20,7 @@ fn each_amount_is_judged_wherever_it_stands() {
         ("35", 2, false, false),
         ("20", 3, false, true),
         ("15", 3, true, true),
+        ("70", 8, false, false),
     ];
     assert_eq!(judged.collect::<Vec<_>>(), expected.map(|(a, b, c, d)| (a.to_owned(), b, c, d)));
 }
