@@ -245,7 +245,7 @@ mod tests {
     #[test]
     fn a_later_format_is_refused_not_misread() {
         let mut capture = capture(Vec::new(), None);
-        capture.record.format = 2;
+        capture.record.format = CaptureRecord::FORMAT + 1;
         let error = decode_capture(&encode_capture(&capture, None).unwrap()).unwrap_err();
         assert!(format!("{error:#}").contains("upgrade Pricetrail"));
     }
