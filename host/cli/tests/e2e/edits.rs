@@ -122,21 +122,29 @@ fn only_what_the_sites_did_is_reported() {
         return skip("PRICETRAIL_DBT names no dbt");
     }
     let (project, only_a) = (project(), "include = ['^/a/']");
-    let [narrowed, widened, midweek, fewer, old, new, renamed, deleted, slowed] =
+    let [narrowed, widened, midweek, fewer, more, old, new, renamed, deleted, slowed] =
         std::array::from_fn(|_| departments());
     let (sessions, front) = (Server::start(), Server::start());
     let list = |server: &Server, paths: &[&str]| {
         Reply::page(Vec::from_iter(paths.iter().map(|path| server.url(path))).join("\n"))
     };
-    fewer.unlisted("/a.txt", list(&fewer, &["/a/0", "/a/1", "/a/2"]));
+    let start_from = |name: &str, server: &Server, lists: &[&str]| {
+        let urls = Vec::from_iter(lists.iter().map(|list| server.url(list)));
+        project.site_from(name, &urls.join("\", \""), "");
+    };
+    for server in [&fewer, &more] {
+        server.unlisted("/a.txt", list(server, &["/a/0", "/a/1", "/a/2"]));
+        server.unlisted("/b.txt", list(server, &["/b/0", "/b/1"]));
+    }
+    start_from("fewer", &fewer, &["/b.txt", "/a.txt"]);
+    start_from("more", &more, &["/a.txt"]);
     front.unlisted("/sitemap.xml", list(&old, &["/a/0"]));
     sell(&sessions, "/a/0", "20.00");
     sessions.unlisted("/sitemap.xml", list(&sessions, &["/a/0;jsessionid=A1"]));
-    for (name, server, more) in [
+    for (name, server, keys) in [
         ("narrowed", &narrowed, ""),
         ("widened", &widened, only_a),
         ("midweek", &midweek, ""),
-        ("fewer", &fewer, ""),
         ("moved", &old, ""),
         ("fronted", &front, &format!("origins = ['{}']", old.origin)),
         ("renamed", &renamed, ""),
@@ -144,7 +152,7 @@ fn only_what_the_sites_did_is_reported() {
         ("slowed", &slowed, "cadence = 'daily'"),
         ("sessions", &sessions, ""),
     ] {
-        project.site(name, server, more);
+        project.site(name, server, keys);
     }
     project.collect_on("2026-02-23");
     fs::remove_file(project.path("sites/deleted.toml")).unwrap();
@@ -155,11 +163,13 @@ fn only_what_the_sites_did_is_reported() {
 
     project.site("narrowed", &narrowed, only_a);
     project.site("widened", &widened, "");
-    project.site_from("fewer", &fewer.url("/a.txt"), "");
+    start_from("fewer", &fewer, &["/a.txt"]);
+    start_from("more", &more, &["/b.txt", "/a.txt"]);
     project.site("moved", &new, "");
     project.site("fronted", &old, "include = ['^/a/0']");
     rename_file(&project, "renamed", "other-name");
-    for server in [&narrowed, &widened, &midweek] {
+    for server in [&narrowed, &widened, &midweek, &fewer, &more] {
+        server.unlisted("/a.txt", list(server, &["/a/0", "/a/2", "/a/9"]));
         server.remove("/a/1");
         sell(server, "/a/9", "20.00");
     }
@@ -182,9 +192,13 @@ fn only_what_the_sites_did_is_reported() {
     assert_eq!(
         all("changes", &["site", "change", "name"]),
         [
+            "fewer new /a/9",
+            "fewer vanished /a/1",
             "fronted price_drop /a/0",
             "midweek new /a/9",
             "midweek vanished /a/1",
+            "more new /a/9",
+            "more vanished /a/1",
             "moved price_drop /a/0",
             "narrowed new /a/9",
             "narrowed vanished /a/1",

@@ -1,10 +1,11 @@
 //! Telling the operator's edits of a site's row from the site's own changes.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::num::NonZeroU16;
 
 use anyhow::Result;
 use jiff::ToSpan;
-use pricetrail_archive::{Belief, Event, PeriodView, StoredManifest, UrlSet};
+use pricetrail_archive::{Belief, Event, ListedUrl, PeriodView, StoredManifest, UrlSet};
 use pricetrail_discover::Snapshot;
 use pricetrail_model::{
     Cadence, CaptureId, DateRange, Outcome, Period, Request, SiteId, UsageError, page_path,
@@ -36,6 +37,22 @@ impl Listing {
             Ok(Self { manifest: manifest.clone(), rules, is_final: age == 0 })
         };
         newest_first.enumerate().map(listing).collect()
+    }
+}
+
+/// Whether `rules` would list a page that `other` listed, by way of one entry of its `start`.
+fn would_list(
+    rules: &DiscoveryRules,
+    other: &DiscoveryRules,
+    snapshot: &Snapshot,
+) -> impl Fn(&Url, Option<NonZeroU16>) -> bool {
+    let goes_as_far = rules.go_as_far_as(other, &snapshot.lists)
+        && (rules.take_links() || !other.take_links() || !snapshot.requests.has_starts());
+    let shared = rules.shared_starts(other);
+    let has_all = !shared.contains(&false);
+    move |url, source| {
+        let has_its_start = source.and_then(|place| shared.get(usize::from(place.get()) - 1));
+        goes_as_far && *has_its_start.unwrap_or(&has_all) && rules.admits(url)
     }
 }
 
@@ -124,33 +141,31 @@ impl Turn {
         if listings.iter().all(|listing| listing.rules == rules) {
             return Ok(Vec::new());
         }
-        let covers = |wider: &DiscoveryRules, other: &DiscoveryRules| {
-            wider.read_all_of(other, &snapshot.lists)
-                && (wider.take_links() || !other.take_links() || !snapshot.requests.has_starts())
+        let by_path = |request: Request| {
+            (rules.page_path(&request.url), (snapshot.requests.source(&request), request.url))
         };
-        let by_path = |request: Request| (rules.page_path(&request.url), request.url);
-        let now: BTreeMap<String, Url> = snapshot.requests.iter().map(by_path).collect();
+        let now: BTreeMap<String, _> = snapshot.requests.iter().map(by_path).collect();
         let (mut left, mut came) = (BTreeMap::new(), now.clone());
         for listing in &listings {
             let (then, set) = (&listing.rules, self.set_of(listing).await?);
             if listing.is_final {
-                let would_list = covers(then, &rules);
-                came.retain(|_, url| would_list && then.admits(url));
+                let would_list = would_list(then, &rules, snapshot);
+                came.retain(|_, (source, url)| would_list(url, *source));
             }
-            let would_list = snapshot.complete && covers(&rules, then);
-            for url in set.0.into_iter().map(|listed| listed.request.url) {
+            let would_list = would_list(&rules, then, snapshot);
+            for ListedUrl { request: Request { url, .. }, source, .. } in set.0 {
                 let path = then.page_path(&url);
                 // With a new first origin, the same page may have gained or lost its host.
                 let spellings = [path.clone(), page_path(&url, &url), rules.page_path(&url)];
                 let stays = spellings.iter().any(|path| now.contains_key(path));
                 spellings.iter().for_each(|path| drop(came.remove(path)));
-                if would_list && !stays && rules.admits(&url) {
+                if snapshot.complete && !stays && would_list(&url, source) {
                     left.insert(path, url);
                 }
             }
         }
         let left = left.into_iter().map(|(page_path, url)| Event::PageLeft { url, page_path });
-        let came = came.into_iter().map(|(page_path, url)| Event::PageCame { url, page_path });
+        let came = came.into_iter().map(|(page_path, (_, url))| Event::PageCame { url, page_path });
         let named = left.take(MOST_NAMED).chain(came.take(MOST_NAMED));
         Ok([Event::RulesEdited].into_iter().chain(named).collect())
     }

@@ -69,6 +69,7 @@ impl Turn {
             self.report.note_damage(damage);
         }
         let listed = |request| ListedUrl {
+            source: snapshot.requests.source(&request),
             last_collected: ages.remove(&self.slot_of(&request)).flatten(),
             request,
         };

@@ -53,7 +53,7 @@ pub async fn discover(
         if !problems.is_empty() {
             // The row may have changed since, and has the last word.
             let wanted = earlier.requests.listed().filter(|url| site.wants(url));
-            wanted.for_each(|url| requests.add_listed(url));
+            wanted.for_each(|url| requests.add_listed(url, None));
             let starts = earlier.requests.starts.into_iter();
             starts
                 .filter(|start| unread_starts.contains(start))

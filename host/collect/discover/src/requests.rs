@@ -1,11 +1,13 @@
 //! A set of requests that stays small at a million URLs.
 
+use std::num::NonZeroU16;
+
 use pricetrail_model::{Method, Request};
 use url::Url;
 
 /// The requests of a snapshot: unique, and without a render mode yet.
 ///
-/// A `Vec<Request>` would take some 250 bytes for each URL. This takes 8 besides the URL's text,
+/// A `Vec<Request>` would take some 250 bytes for each URL. This takes 12 besides the URL's text,
 /// and makes each [`Request`] when asked for it. The row's own `start` pages come first, then the
 /// listed pages in the order of their URLs.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +23,8 @@ struct Span {
     start: u32,
     block: u16,
     length: u16,
+    /// The place in `start` of the entry that led to it first, from 1.
+    source: Option<NonZeroU16>,
 }
 
 impl Span {
@@ -50,9 +54,19 @@ impl Requests {
         self.starts.contains(request) || self.lists(request)
     }
 
+    /// Which entry of `start` led to a listed page, counting from 1, if the row has several.
+    pub fn source(&self, request: &Request) -> Option<NonZeroU16> {
+        self.span(request)?.source
+    }
+
     fn lists(&self, request: &Request) -> bool {
+        self.span(request).is_some()
+    }
+
+    fn span(&self, request: &Request) -> Option<&Span> {
         let compare = |span: &Span| span.of(&self.blocks).cmp(request.url.as_str());
-        request.method == Method::Get && self.spans.binary_search_by(compare).is_ok()
+        let at = self.spans.binary_search_by(compare).ok()?;
+        (request.method == Method::Get).then(|| &self.spans[at])
     }
 
     /// Every request, in order.
@@ -67,6 +81,10 @@ impl Requests {
 
     pub(crate) fn listed(&self) -> impl Iterator<Item = Url> + '_ {
         self.listed_text().filter_map(|url| url.parse().ok())
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = Option<NonZeroU16>> {
+        self.spans.iter().map(|span| span.source)
     }
 
     pub(crate) fn listed_text(&self) -> impl Iterator<Item = &str> {
@@ -92,7 +110,7 @@ impl Builder {
     }
 
     /// Adds a URL that is normalised already. One that is too long to fetch is left out.
-    pub(crate) fn add_listed(&mut self, url: impl AsRef<str>) {
+    pub(crate) fn add_listed(&mut self, url: impl AsRef<str>, source: Option<NonZeroU16>) {
         let (url, Requests { blocks, spans, .. }) = (url.as_ref(), &mut self.set);
         let is_known =
             spans[..self.sorted].binary_search_by(|span| span.of(blocks).cmp(url)).is_ok();
@@ -105,7 +123,7 @@ impl Builder {
         }
         let block = blocks.len() - 1;
         let start = blocks[block].len() as u32;
-        spans.push(Span { start, block: block as u16, length: url.len() as u16 });
+        spans.push(Span { start, block: block as u16, length: url.len() as u16, source });
         blocks[block].push_str(url);
         // Sorting at each doubling keeps repeats, such as a menu on every page, from piling up.
         if spans.len() >= 2 * self.sorted.max(512) {

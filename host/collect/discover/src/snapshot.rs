@@ -1,4 +1,5 @@
-//! The result of a discovery, and its file: gzip of one line of JSON, then one URL per line.
+//! The result of a discovery, and its file: gzip of one line of JSON, then one URL per line,
+//! with its source after a tab.
 
 use std::io::{BufRead, BufReader, BufWriter, Write};
 
@@ -69,8 +70,9 @@ impl Snapshot {
             &mut file,
             &Head { period, rules, complete, problems, lists, starts },
         )?;
-        for url in requests.listed_text() {
+        for (url, source) in requests.listed_text().zip(requests.sources()) {
             write!(file, "\n{url}")?;
+            source.map(|source| write!(file, "\t{source}")).transpose()?;
         }
         Ok(file.into_inner()?.finish()?)
     }
@@ -81,8 +83,10 @@ impl Snapshot {
             serde_json::from_str(&lines.next().context("it is empty")??)?;
         let mut requests = Builder::default();
         starts.into_iter().for_each(|start| requests.add_start(start));
-        for url in lines {
-            requests.add_listed(url?);
+        for line in lines {
+            let line = line?;
+            let (url, source) = line.split_once('\t').unwrap_or((&line, ""));
+            requests.add_listed(url, source.parse().ok());
         }
         Ok(Self { period, rules, complete, problems, lists, requests: requests.finish() })
     }

@@ -1,6 +1,7 @@
 //! Visits a site's lists, breadth first and each once.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::num::NonZeroU16;
 
 use anyhow::Result;
 use pricetrail_http::{FetchError, Fetched, SiteClient};
@@ -42,7 +43,9 @@ enum Role {
 struct Walk {
     client: SiteClient,
     reuse: Reuse,
-    queue: VecDeque<(Url, Role)>,
+    queue: VecDeque<(Url, Role, Option<NonZeroU16>)>,
+    /// The entry of `start` that led to what is being read, if the row has several.
+    source: Option<NonZeroU16>,
     /// Every URL that was queued, and every one that a redirect ended at.
     known: HashSet<Url>,
     /// The URLs that answered.
@@ -63,6 +66,7 @@ pub(crate) async fn walk(client: &SiteClient, reuse: Reuse) -> Result<Found> {
         client: client.clone(),
         reuse,
         queue: VecDeque::new(),
+        source: None,
         known: HashSet::new(),
         read: HashSet::new(),
         shown: HashSet::new(),
@@ -72,10 +76,13 @@ pub(crate) async fn walk(client: &SiteClient, reuse: Reuse) -> Result<Found> {
         unwanted: None,
         found: Found::default(),
     };
-    for start in &client.site().start {
+    let starts = &client.site().start;
+    for (start, place) in starts.iter().zip(1..) {
+        walk.source = NonZeroU16::new(place).filter(|_| starts.len() > 1);
         walk.begin(&start.0).await?;
     }
-    while let Some((url, role)) = walk.queue.pop_front() {
+    while let Some((url, role, source)) = walk.queue.pop_front() {
+        walk.source = source;
         match walk.fetch(&url, role).await {
             Ok(None) => {}
             Ok(Some(fetched)) => {
@@ -125,7 +132,7 @@ impl Walk {
         if !self.takes_links() && self.reuse.known.contains(start) {
             self.found.requests.add_start(start.clone());
         } else if !is_robots && self.known.insert(url.clone()) {
-            self.queue.push_back((url.clone(), Role::Start));
+            self.queue.push_back((url.clone(), Role::Start, self.source));
         }
         Ok(())
     }
@@ -252,7 +259,7 @@ impl Walk {
         } else if url.as_str().len() > Request::MAX_URL {
             self.overlong += 1;
         } else if !url.authority().contains('@') && !self.client.reveals_secret(url.as_str()) {
-            self.found.requests.add_listed(url);
+            self.found.requests.add_listed(url, self.source);
         }
     }
 
@@ -274,7 +281,7 @@ impl Walk {
         }
         *count += 1;
         self.known.insert(url.clone());
-        self.queue.push_back((url, role));
+        self.queue.push_back((url, role, self.source));
     }
 
     fn unread(&mut self, url: Url, role: Role, problem: String) {

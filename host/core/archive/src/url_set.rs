@@ -1,6 +1,7 @@
 //! The URLs that discovery listed for a period.
 
 use std::io::{BufReader, BufWriter, Write};
+use std::num::NonZeroU16;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -21,6 +22,9 @@ pub struct ListedUrl {
     /// The last earlier period that collected it, if it has been listed ever since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_collected: Option<Period>,
+    /// Which entry of the row's `start` led to it, counting from 1, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<NonZeroU16>,
 }
 
 /// A period's URLs, stored as gzipped JSON Lines.

@@ -1,5 +1,7 @@
 //! What a row asks discovery for, so that an edit of it can be told from a change of the site.
 
+use std::collections::HashSet;
+
 use pricetrail_model::{Request, page_path};
 use serde::Deserialize;
 use serde_json::Value;
@@ -49,20 +51,25 @@ impl DiscoveryRules {
         (self.include.is_empty() || self.include.matches(url)) && !self.exclude.matches(url)
     }
 
-    /// Whether these rules read every list that `other` does, on whichever first origin.
+    /// For each entry of `other`'s `start`: whether these rules have it, on whichever first origin.
+    pub fn shared_starts(&self, other: &Self) -> Vec<bool> {
+        let ours: HashSet<_> = self.start_keys().collect();
+        other.start_keys().map(|key| ours.contains(&key)).collect()
+    }
+
+    fn start_keys(&self) -> impl Iterator<Item = (String, Option<&str>)> {
+        self.start.iter().map(|start| (self.page_path(&start.url), start.body.as_deref()))
+    }
+
+    /// Whether these rules go from a start to every list that `other` goes to.
     ///
     /// `lists` are the sitemaps and listing pages that the site is known to have.
-    pub fn read_all_of(&self, other: &Self, lists: &[Url]) -> bool {
-        let has_start = |theirs: &Request| {
-            let wanted = (other.page_path(&theirs.url), &theirs.body);
-            self.start.iter().any(|ours| (self.page_path(&ours.url), &ours.body) == wanted)
-        };
+    pub fn go_as_far_as(&self, other: &Self, lists: &[Url]) -> bool {
         let reaches = |theirs: &Url| {
             let mut ours = self.start.iter().map(|start| &start.url).chain(&self.origins);
             ours.any(|ours| ours.origin() == theirs.origin())
         };
-        other.start.iter().all(has_start)
-            && other.origins.iter().all(reaches)
+        other.origins.iter().all(reaches)
             && other.listings.texts().iter().all(|text| self.listings.texts().contains(text))
             && lists.iter().all(|list| other.exclude.matches(list) || !self.exclude.matches(list))
     }
