@@ -4,6 +4,7 @@ unit_tests:
     description: >-
       Site a's last period is quarantined, so the one before counts, and no earlier one. Site old is
       stale. The other products have a withheld page, a "from" price, no rate, and unknown stock.
+      Site slowed became weekly in midweek, after its sale.
     overrides: { env_vars: { PRICETRAIL_ADVICE_DAY: "2027-03-20" } }
     given:
       - input: ref('int_advice_guardrails')
@@ -11,11 +12,13 @@ unit_tests:
       - input: ref('fct_competitor__coverage')
         format: csv
         rows: |
-          site,period,period_start,offer_count
-          a,1,2027-03-09,5
-          a,2,2027-03-10,5
-          a,3,2027-03-19,
-          old,1,2027-03-09,5
+          site,period,period_start,offer_count,discovered_at
+          a,1,2027-03-09,5,
+          a,2,2027-03-10,5,
+          a,3,2027-03-19,,
+          old,1,2027-03-09,5,
+          slowed,day,2027-03-16,5,2027-03-16 06:00:00
+          slowed,week,2027-03-15,5,2027-03-18 06:00:00
       - input: ref('stg_events')
         rows: [{ kind: withheld, capture_id: hidden }]
       - input: ref('fct_matched_prices')
@@ -23,6 +26,8 @@ unit_tests:
         rows: |
           country,site,period,period_start,captured_at,product_key,capture_id,price,observed_price,observed_regular_price,price_basis,is_on_sale,is_sold_out
           DE,a,2,2027-03-10,2027-03-10 06:00:00,cut,c,8,8,10,exact,true,false
+          DE,slowed,day,2027-03-16,2027-03-16 06:00:00,cut,c,8,8,10,exact,true,false
+          DE,slowed,week,2027-03-15,2027-03-18 06:00:00,cut,c,10,10,,exact,true,false
           DE,a,2,2027-03-10,2027-03-10 06:00:00,sold_out,c,,,,,false,true
           DE,a,1,2027-03-09,2027-03-10 00:00:00,gone,c,8,8,,exact,true,false
           DE,old,1,2027-03-09,2027-03-09 23:00:00,cut,c,8,8,,exact,true,false
@@ -36,6 +41,7 @@ unit_tests:
         site,product_key,is_in_stock,is_marked_down
         a,cut,true,true
         a,sold_out,false,false
+        slowed,cut,true,false
 
   - name: a_cost_counts_only_in_a_known_currency
     model: int_advice_skus

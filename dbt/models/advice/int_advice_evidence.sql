@@ -5,7 +5,11 @@ with latest as (
         period
     from {{ ref('fct_competitor__coverage') }}
     where offer_count > 0 and not {{ is_retired('site') }}
-    qualify row_number() over (partition by site order by period_start desc, period desc) = 1
+    -- In an archive of format 1, a week may have been opened after some of its own days.
+    qualify row_number() over (
+        partition by site
+        order by coalesce(discovered_at, cast(period_start as timestamp)) desc, period desc
+    ) = 1
 ),
 
 -- No bundle could prove these.

@@ -62,6 +62,7 @@ select
     periods.ending,
     periods.ending_reason,
     periods.url_count,
+    periods.discovered_at,
     periods.is_discovery_complete,
     totals.page_count,
     totals.read_page_count,
