@@ -3,7 +3,7 @@
 Half of the sites sell apparel daily, and half sell tours weekly. Each has a missed period, two
 quarantined runs, a second release, a late acceptance and a late correction. Of every 50 pages,
 one each goes, leaves discovery, arrives, redirects, moves twice with its SKUs, fails once, has a
-conflict, and drops an offer. The same arguments give the same rows.
+conflict, drops an offer, and has two rows held, of which one is released late. The same arguments give the same rows.
 """
 
 import argparse
@@ -94,6 +94,7 @@ TABLES = {
             and coalesce(departure_date > period_start, true)
     """,
     "readings": "select *, 'page' as request_kind, if(outcome = 'gone', 404, 200) as status from pages",
+    "doubts": "select *, 'not_the_page' as suspicion from pages where outcome = 'failed'",
     "urls": "select * from pages where kind = 'collection'",
     "releases": """
         select *, 1 + turn // 9 as entry, 'publish' as action, committed_at as logged_at
@@ -125,6 +126,27 @@ TABLES = {
         from commits c
     """,
 }
+
+TABLES["holds"] = f"""
+    select
+        found.* replace (commits.manifest as manifest),
+        if(commits.kind = 'acceptance', 'released', 'held') as state,
+        'price_level' as cause
+    from ({TABLES["observations"]}) as found join commits using (site, turn)
+    where fate = 9 and slot = 9 and turn in (5, 10)
+"""
+TABLES["comparisons"] = f"""
+    select
+        *,
+        'price' as change,
+        lag(capture_id) over offer as previous_capture_id,
+        lag(release) over offer as previous_release,
+        lag(period_start) over offer as previous_period_start,
+        lag(price) over offer as previous_price
+    from ({TABLES["observations"]})
+    window offer as (partition by offer_id order by turn)
+    qualify turn = 9 and price != previous_price
+"""
 
 # The tables that belong to no site. Ten styles of market.py are matched, and one is then rejected.
 LEDGERS = {

@@ -31,7 +31,7 @@
     {%- for column in [
         'site', 'period', 'period_start', 'offer_id', 'history_id', 'country', 'url', 'variant', 'name', 'category',
         'price', 'price_max', 'regular_price', 'currency', 'price_basis', 'price_unit', 'availability', 'extras',
-        'is_own_page', 'is_imported', 'is_corrected', 'original_release'
+        'is_own_page', 'is_page_partial', 'is_imported', 'is_corrected', 'original_release'
     ] -%}
         {{ table }}.{{ column }}{{ ', ' }}
     {%- endfor -%}

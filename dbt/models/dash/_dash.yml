@@ -33,6 +33,13 @@ models:
         description: A block in force (blocked), a run that waits (quarantined), or a recent gap (missing).
       - { name: urgency, description: "The order of the concerns, from 1." }
 
+  - name: dash_held
+    description: >-
+      One row that is held, and waits for a person.
+    config: { meta: { sorted_by: [site, cause, period_start, observation_id] } }
+    data_tests:
+      - grain: { arguments: { columns: [observation_id] } }
+
   - name: dash_coverage
     description: >-
       One period of one site, with its counts and fill rates.
@@ -187,6 +194,7 @@ exposures:
       - ref('dash_changes')
       - ref('dash_latest_changes')
       - ref('dash_attention')
+      - ref('dash_held')
       - ref('dash_index_slices')
 
   - name: market_report

@@ -48,6 +48,18 @@ models:
     columns:
       - { name: due_from, description: "The first day from which its rows are built again." }
 
+  - name: int_holds
+    description: >-
+      One row that something contradicted, as it now stands.
+    data_tests:
+      - grain: { arguments: { columns: [observation_id] } }
+
+  - name: int_comparisons
+    description: >-
+      One change of an offer that was found by reading two releases' pages with one parser.
+    data_tests:
+      - grain: { arguments: { columns: [change, offer_id, capture_id] } }
+
   - name: int_readings
     description: >-
       One reading whose run passed or was accepted.
@@ -56,7 +68,11 @@ models:
     columns:
       - { name: original_release, description: "The release of the capture's first reading that counts." }
       - { name: is_corrected, description: "Whether it replaces an earlier reading that counted." }
-      - { name: is_current, description: "Whether it is the capture's latest reading that counts." }
+      - { name: is_suspect, description: "Whether it is doubted, or has a row that is held or rejected." }
+      - name: is_current
+        description: >-
+          Whether it stands for its request. It is the latest reading that counts of the last attempt
+          that is not doubted, or else of the last that has offers, or else of the last.
 
   - name: int_pages
     description: >-
@@ -69,21 +85,23 @@ models:
       - { name: is_listing, description: "Whether it leads to other pages." }
       - { name: has_unread_links, description: "Whether a page that it leads to has no reading that counts." }
       - { name: redirects_to, description: "The page_path that answered for it, if another did." }
+      - { name: is_absorbed, description: "Whether that is another of the period's pages, so that its own rows are left out." }
       - name: page_state
-        description: "complete, gone, or incomplete if any part is unread or failed. A page that redirects to another of the period's pages is gone."
+        description: "complete, gone, or incomplete if any part is unread, failed or suspect. A page that redirects to another of the period's pages is gone."
         data_tests:
           - not_null
           - accepted_values: { arguments: { values: [complete, gone, incomplete] } }
 
   - name: int_sightings
     description: >-
-      The one observation that stands for an offer in a period: from the capture's current
+      The one observation that stands for an offer in a period: not held, from a current
       reading, the offer's own page before a listing, and a live capture before an import. One in
       conflict stands only where there is no other, as a sign that the offer has not vanished.
     data_tests:
       - grain: { arguments: { columns: [offer_id, period] } }
     columns:
       - { name: source_page_path, description: "The page that it was read from." }
+      - { name: is_page_partial, description: "Whether that page may have other offers, which are unread or held." }
       - { name: landing_path, description: "Its page_path after any redirect." }
 
   - name: int_offer_months

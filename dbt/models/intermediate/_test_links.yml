@@ -153,12 +153,13 @@ unit_tests:
     description: >-
       Not even where the target's own capture lacks the offer.
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - input: ref('int_pages')
         format: csv
         rows: |
-          site,period,page_path,redirects_to,page_state
-          s,W2,/p/1,/p/0,gone
-          s,W2,/old,/new,complete
+          site,period,page_path,redirects_to,is_absorbed
+          s,W2,/p/1,/p/0,true
+          s,W2,/old,/new,false
       - input: ref('int_readings')
         format: csv
         rows: |

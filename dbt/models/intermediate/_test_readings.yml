@@ -39,6 +39,8 @@ unit_tests:
   - name: quarantined_open_and_uncommitted_readings_are_left_out
     model: int_readings
     given:
+      - { input: "ref('stg_doubts')", rows: [] }
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_due_sites')", rows: [] }
       - input: ref('int_manifests')
         format: csv
@@ -71,6 +73,8 @@ unit_tests:
   - name: the_latest_reading_that_counts_is_current
     model: int_readings
     given:
+      - { input: "ref('stg_doubts')", rows: [] }
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_due_sites')", rows: [] }
       - input: ref('int_manifests')
         format: csv
@@ -100,6 +104,49 @@ unit_tests:
         release,is_current,is_corrected,original_release
         v1,false,false,v1
         v2,true,true,v1
+
+  - name: the_last_attempt_that_is_not_doubted_stands_for_its_request
+    model: int_readings
+    description: >-
+      The page a comes at the second attempt. The page b never does, and only its first answer has
+      offers. One row of c is held, and that of d was released.
+    given:
+      - { input: "ref('int_due_sites')", rows: [] }
+      - { input: "ref('int_manifests')", rows: [{ site: s, manifest: 1 }, { site: s, manifest: 2 }] }
+      - { input: "ref('int_runs')", rows: [{ run_id: r, period: W1, is_counted: true }] }
+      - input: ref('stg_doubts')
+        format: csv
+        rows: |
+          capture_id,release
+          a,v1
+          b,v1
+          b2,v1
+      - input: ref('int_holds')
+        format: csv
+        rows: |
+          capture_id,release,hold_state
+          c,v1,held
+          d,v1,released
+      - input: ref('stg_readings')
+        format: csv
+        rows: |
+          site,period,manifest,run_id,release,capture_id,repeats,offer_count
+          s,W1,1,r,v1,a,,1
+          s,W1,2,r,v1,a2,a,0
+          s,W1,1,r,v1,b,,1
+          s,W1,2,r,v1,b2,b,0
+          s,W1,1,r,v1,c,,1
+          s,W1,1,r,v1,d,,1
+    expect:
+      format: csv
+      rows: |
+        capture_id,is_current,is_suspect
+        a,false,true
+        a2,true,false
+        b,true,true
+        b2,false,true
+        c,true,true
+        d,true,false
 
   - name: a_discovery_is_complete_only_if_its_run_counts
     model: int_periods
@@ -227,6 +274,7 @@ unit_tests:
       The own page wins over a listing, a live capture over an import, and any clean row over a
       conflict. A page fetched under two URLs counts once.
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - input: ref('int_pages')
         format: csv
         rows: |
@@ -263,6 +311,7 @@ unit_tests:
   - name: a_correction_replaces_all_offers_of_its_capture
     model: int_sightings
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_pages')", rows: [] }
       - input: ref('int_readings')
         format: csv

@@ -1,7 +1,10 @@
 {{ incremental_by_period() }}
 
 with readings as (
-    select * from {{ ref('int_readings') }}
+    select
+        *,
+        coalesce(repeats, capture_id) as slot_id
+    from {{ ref('int_readings') }}
     where is_current and {{ due() }}
 ),
 
@@ -34,7 +37,7 @@ parts as (
     from {{ ref('stg_urls') }} as urls
     inner join {{ ref('int_periods') }} as periods
         on urls.site = periods.site and urls.manifest = periods.url_manifest
-    left join readings on urls.capture_id = readings.capture_id
+    left join readings on urls.capture_id = readings.slot_id
     where {{ due('urls') }}
 
     union all
@@ -47,7 +50,7 @@ parts as (
         false as is_listed,
         outcome = 'listing' as is_listing,
         page_path,
-        outcome in ('failed', 'aborted') as is_lacking
+        outcome in ('failed', 'aborted') or coalesce(is_suspect, false) as is_lacking
     from readings
 
     union all
@@ -64,7 +67,7 @@ parts as (
         follow_ups.request_kind != 'page'
         and coalesce(readings.outcome, 'failed') in ('failed', 'aborted', 'gone') as is_lacking
     from follow_ups
-    left join readings on follow_ups.follow_up_capture_id = readings.capture_id
+    left join readings on follow_ups.follow_up_capture_id = readings.slot_id
 ),
 
 pages as (
@@ -87,7 +90,7 @@ unread_links as (
         follow_ups.period,
         follow_ups.page_path
     from follow_ups
-    left join readings on follow_ups.follow_up_capture_id = readings.capture_id
+    left join readings on follow_ups.follow_up_capture_id = readings.slot_id
     where follow_ups.request_kind = 'page' and readings.capture_id is null
 ),
 
@@ -106,6 +109,7 @@ answers as (
         first_captures.release,
         first_captures.captured_at,
         first_captures.outcome,
+        coalesce(first_captures.is_suspect, false) as is_suspect,
         case
             -- A product that is sent on to its category has not moved there.
             when first_captures.outcome in ('gone', 'listing') then null
@@ -133,9 +137,10 @@ select
     answers.captured_at,
     answers.redirects_to,
     unread_links.page_path is not null as has_unread_links,
+    -- What was read here belongs to a page that stands for itself.
+    targets.page_path is not null as is_absorbed,
     case
-        -- What was read here belongs to a page that stands for itself.
-        when targets.page_path is not null then 'gone'
+        when targets.page_path is not null and not answers.is_suspect then 'gone'
         when answers.is_lacking then 'incomplete'
         when answers.outcome = 'gone' then 'gone'
         else 'complete'

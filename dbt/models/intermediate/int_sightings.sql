@@ -5,12 +5,23 @@ with redirects as (
     where redirects_to is not null and {{ due() }}
 ),
 
+partial_pages as (
+    select * from {{ ref('int_pages') }}
+    where page_state = 'incomplete' and {{ due() }}
+),
+
+held as (
+    select observation_id from {{ ref('int_holds') }}
+    where hold_state != 'released' and {{ due() }}
+),
+
 observations as {{ inlined() }}(
     select
         found.*,
         readings.page_path as source_page_path,
         readings.is_corrected,
         readings.original_release,
+        partial_pages.page_path is not null as is_page_partial,
         coalesce(redirects.redirects_to, found.page_path) as landing_path
     from {{ ref('stg_observations') }} as found
     inner join {{ ref('int_readings') }} as readings
@@ -25,10 +36,17 @@ observations as {{ inlined() }}(
             found.site = gone.site
             and found.period = gone.period
             and readings.page_path = gone.page_path
-            and gone.page_state = 'gone'
+            and gone.is_absorbed
+    left join partial_pages
+        on
+            found.site = partial_pages.site
+            and found.period = partial_pages.period
+            and readings.page_path = partial_pages.page_path
+    left join held on found.observation_id = held.observation_id
     where
         readings.is_current
         and gone.page_path is null
+        and held.observation_id is null
         and {{ due('found') }}
         and {{ due('readings') }}
 ),

@@ -6,6 +6,7 @@ unit_tests:
       reads another price. A cheaper comparable offer never stands in. Unknown stock counts only in a
       period in which the site calls nothing in stock.
     given:
+      - { input: "ref('fct_competitor__price_changes')", rows: [] }
       - { input: "ref('int_market_due_sites')", rows: [] }
       - input: ref('int_matches')
         format: csv

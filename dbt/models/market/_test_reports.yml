@@ -47,6 +47,7 @@ unit_tests:
       Both sizes of the shirt drop, and sell out one after the other. The coat sells out only in
       another release's eyes. A trip gets a new date with two rooms, and a new room on an old date.
     given:
+      - { input: "ref('int_comparisons')", rows: [] }
       - { input: "ref('int_days')", rows: [] }
       - { input: "ref('fct_matches')", rows: [{ offer_id: S }] }
       - { input: "ref('dim_sites')", rows: [{ site: s, last_period_start: 2027-01-03 }] }

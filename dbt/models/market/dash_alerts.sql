@@ -2,19 +2,36 @@
 {% set since = days_ago(21) %}
 {% set item = 'site, page_path, colour, departure_date' %}
 
+with sell_outs as (
+    select * from {{ ref('int_comparisons') }}
+    where change = 'sold_out' and period_start >= {{ since }}
+),
+
 -- Two more weeks are read, for the period before the first.
-with stocks as (
+sizes as (
+    select
+        offers.*,
+        sell_outs.offer_id is not null as is_compared
+    from {{ ref('int_histories') }} as offers
+    left join sell_outs
+        on offers.offer_id = sell_outs.offer_id and offers.capture_id = sell_outs.capture_id
+    where offers.period_start >= {{ days_ago(35) }}
+),
+
+stocks as (
     select
         {{ item }},
         period,
         period_start,
-        max({{ in_stock('offers') }}) as is_in_stock,
-        min(coalesce(availability = 'out_of_stock', false)) as is_sold_out,
+        max({{ in_stock('sizes') }}) as is_in_stock,
+        -- A size that is held or unread may still be on sale.
+        min(coalesce(availability = 'out_of_stock', false) and is_page_partial is not true)
+            as is_sold_out,
+        max(is_compared) as is_compared,
         min(release) as release,
         min(observation_id) as observation_id,
         min(offer_id) as offer_id
-    from {{ ref('int_histories') }} as offers
-    where period_start >= {{ days_ago(35) }}
+    from sizes
     group by {{ item }}, period, period_start
 ),
 
@@ -22,7 +39,8 @@ stock_changes as (
     select
         *,
         lag(period_start) over in_order as previous_period_start,
-        lag(is_in_stock) over in_order and lag(release) over in_order = release as was_in_stock
+        lag(is_in_stock) over in_order
+        and (lag(release) over in_order = release or is_compared) as was_in_stock
     from stocks
     window in_order as (partition by {{ item }} order by period_start, period)
 ),

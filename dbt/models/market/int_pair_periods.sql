@@ -24,6 +24,7 @@ sizes as {{ inlined() }}(
         offers.history_id,
         offers.regular_price,
         offers.availability,
+        offers.is_page_partial,
         {{ terms('offers') }},
         {{ evidence('offers') }},
         matches.product_key,
@@ -39,6 +40,11 @@ sizes as {{ inlined() }}(
     where {{ market_due('offers', remember=true) }}
 ),
 
+changes as (
+    select moves.* from {{ ref('fct_competitor__price_changes') }} as moves
+    where {{ market_due('moves') }}
+),
+
 -- Size against size, so that the cheapest one selling out is no rise.
 earlier as (
     select
@@ -49,9 +55,16 @@ earlier as (
         sizes.offer_key,
         {{ terms('sizes') }},
         lag(sizes.period_start) over in_order as previous_period_start,
-        lag(sizes.release) over in_order != sizes.release as is_parser_change,
-        {{ logarithm('sizes.price') }} - lag({{ logarithm('sizes.price') }}) over in_order as move
+        {{ logarithm('sizes.price') }} - case
+            when lag(sizes.release) over in_order = sizes.release
+                then lag({{ logarithm('sizes.price') }}) over in_order
+            when lag(sizes.period_start) over in_order = changes.previous_period_start
+                then {{ logarithm('nullif(changes.previous_price, 0)') }}
+            -- Any other difference between two releases is the parser's, and no move is known.
+            when lag(sizes.price) over in_order = sizes.price then {{ logarithm('sizes.price') }}
+        end as move
     from sizes
+    left join changes on sizes.observation_id = changes.observation_id
     where sizes.is_on_sale
     window in_order as (
         partition by sizes.history_id, sizes.product_key, {{ terms('sizes') }}
@@ -73,7 +86,7 @@ links as (
         {{ market_due('earlier') }}
         and {{ remembered('earlier.previous_period_start', 'earlier.period_start') }}
         and earlier.previous_period_start < earlier.period_start
-        and (earlier.move = 0 or not earlier.is_parser_change)
+        and earlier.move is not null
     group by 1, 2, 3, 4, 5, 6
     qualify row_number() over (
         partition by
@@ -122,7 +135,7 @@ select
     {{ evidence('pairs') }},
     pairs.is_on_sale,
     pairs.is_assumed as is_stock_assumed,
-    pairs.sold_out_count = pairs.size_count as is_sold_out,
+    pairs.sold_out_count = pairs.size_count and pairs.is_page_partial is not true as is_sold_out,
     pairs.size_count,
     pairs.in_stock_count,
     links.previous_period_start,

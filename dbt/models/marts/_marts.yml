@@ -53,6 +53,13 @@ models:
       - { name: markdown_depth, description: "The reduction as a share of regular_price." }
       - { name: depth_30d, description: "The reduction as a share of lowest_price_30d. At or below zero in its first period, a markdown is no real one. Later, its own price is the lowest." }
 
+  - name: fct_competitor__held_rows
+    description: >-
+      One row of a current reading that something contradicted. It is in no other mart unless it has
+      been released.
+    data_tests:
+      - grain: { arguments: { columns: [observation_id] } }
+
   - name: fct_competitor__corrections
     description: >-
       One observation that counted until a later reading replaced it, beside what stands now.

@@ -5,6 +5,7 @@ unit_tests:
       Offers that stay, move, are in conflict or stand on an unread page do not.
     given:
       - { input: "ref('int_edits')", rows: [] }
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -50,6 +51,7 @@ unit_tests:
       It is reported once, in the first period that shows it.
     given:
       - { input: "ref('int_edits')", rows: [] }
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -75,6 +77,7 @@ unit_tests:
     model: fct_competitor__vanished_offers
     given:
       - { input: "ref('int_edits')", rows: [] }
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -106,6 +109,7 @@ unit_tests:
       The second listing is read again only in W3.
     given:
       - { input: "ref('int_edits')", rows: [] }
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |
@@ -138,6 +142,7 @@ unit_tests:
     model: fct_competitor__new_offers
     given:
       - { input: "ref('int_edits')", rows: [] }
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
         format: csv
         rows: |

@@ -80,19 +80,31 @@ unit_tests:
   - name: a_parser_change_is_not_a_price_change
     model: fct_competitor__price_changes
     given:
+      - input: ref('int_comparisons')
+        format: csv
+        rows: |
+          change,offer_id,capture_id,previous_release,previous_period_start,previous_price
+          price,compared,c,v1,2027-01-04,160
+          price,compared-with-another,c,v1,2026-12-28,160
+          price,renamed,c,v1,2027-01-04,40
       - input: ref('fct_competitor__price_history')
         format: csv
         rows: |
-          offer_id,price,previous_price,release,previous_release
-          cut,80,100,v1,v1
-          same,80,80,v1,v1
-          first,80,,v1,
-          reparsed,80,100,v2,v1
+          offer_id,capture_id,period_start,price,previous_price,release,previous_release,previous_period_start
+          cut,c,2027-01-11,80,100,v1,v1,2027-01-04
+          same,c,2027-01-11,80,80,v1,v1,2027-01-04
+          first,c,2027-01-11,80,,v1,,
+          reparsed,c,2027-01-11,80,100,v2,v1,2027-01-04
+          compared,c,2027-01-11,80,100,v2,v1,2027-01-04
+          compared-with-another,c,2027-01-11,80,100,v2,v1,2027-01-04
+          renamed,c,2027-01-11,80,,v2,,
     expect:
       format: csv
       rows: |
         offer_id,price_change,change_ratio
         cut,-20,-0.2
+        compared,-80,-0.5
+        renamed,40,1
 
   - name: markdown_depth_is_shown_against_both_references
     model: fct_competitor__markdowns

@@ -29,6 +29,11 @@ pages as (
     where {{ due(remember=true) }}
 ),
 
+comparisons as (
+    select * from {{ ref('int_comparisons') }}
+    where change = 'new' and {{ due() }}
+),
+
 -- Seen for the first time is not new, unless an earlier period would have shown it.
 absences as (
     select
@@ -90,13 +95,16 @@ select
     {{ terms('newcomers') }},
     {{ evidence('newcomers') }},
     absences.absent_period,
-    coalesce(absences.absent_release != newcomers.release, false) as is_parser_change
+    coalesce(absences.absent_release != newcomers.release, false)
+    and comparisons.offer_id is null as is_parser_change
 from newcomers
 inner join absences
     on
         newcomers.site = absences.site
         and newcomers.period_start = absences.period_start
         and newcomers.source_page_path = absences.source_page_path
+left join comparisons
+    on newcomers.offer_id = comparisons.offer_id and newcomers.capture_id = comparisons.capture_id
 left join edited_in
     on
         newcomers.site = edited_in.site

@@ -147,6 +147,14 @@ edited_out as (
     having count(named.site) = 0 and count(pages.site) < count(*)
 ),
 
+comparisons as (
+    select distinct
+        offer_id,
+        period
+    from {{ ref('int_comparisons') }}
+    where change = 'vanished' and {{ due() }}
+),
+
 first_absences as (
     select absences.* from absences
     left join edited_out
@@ -172,6 +180,10 @@ select
     {{ evidence('absent') }},
     absent.absent_capture_id,
     absent.absent_at,
-    absent.cause = 'not_on_page' and absent.absent_release != absent.release as is_parser_change
+    absent.cause = 'not_on_page'
+    and absent.absent_release != absent.release
+    and comparisons.offer_id is null as is_parser_change
 from first_absences as absent
+left join comparisons
+    on absent.offer_id = comparisons.offer_id and absent.period = comparisons.period
 where coalesce(absent.departure_date > cast(absent.absent_at as date), true) and {{ due('absent') }}

@@ -81,6 +81,7 @@ sources:
           - { name: parent_capture_id, data_type: string, description: "The capture whose parser asked for this one." }
           - { name: body_sha256, data_type: string, description: "The SHA-256 of the page's body." }
           - { name: imported, data_type: boolean, description: "Whether another tool fetched the page." }
+          - { name: repeats, data_type: string, description: "If the request was made again because the answer was not the page, its first capture." }
       - name: follow_ups
         description: "One request that a reading asked for. A page is incomplete while a continuation or api follow-up of it has no good reading."
         config: { meta: { files: "rows/follow_ups/*/*/*.parquet" } }
@@ -94,6 +95,55 @@ sources:
           - { name: follow_up_capture_id, data_type: string, description: "The capture that the request has or would have." }
           - { name: request_kind, data_type: string, description: "page, continuation or api." }
           - { name: url, data_type: string, description: "The URL." }
+      - name: holds
+        description: "One change of a row's standing. Its latest entry counts, and a row that has none is sound."
+        config: { meta: { files: "rows/holds/*/*/*.parquet" } }
+        columns:
+          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
+          - { name: period_start, data_type: date, description: "The period's first day." }
+          - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<site>/<manifest>." }
+          - { name: observation_id, data_type: string, description: "The row." }
+          - { name: capture_id, data_type: string, description: "The page that it was read from." }
+          - { name: release, data_type: string, description: "The release that read it." }
+          - { name: state, data_type: string, description: "held, released or rejected. Only a released row counts." }
+          - { name: cause, data_type: string, description: "What contradicted it: not_the_page, other_product, currency, second_reading, price_level, outlier, parser_change or person." }
+          - { name: reason, data_type: string, description: "The same for people, with the values." }
+          - { name: against_observation_id, data_type: string, description: "The earlier row that it was compared with." }
+          - { name: recorded_at, data_type: timestamp, description: "When it was committed." }
+          - { name: actor, data_type: string, description: "Who released or rejected it." }
+          - { name: decision, data_type: string, description: "Why they did." }
+      - name: doubts
+        description: "One reading that is no evidence of what its page lacks."
+        config: { meta: { files: "rows/doubts/*/*/*.parquet" } }
+        columns:
+          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
+          - { name: period_start, data_type: date, description: "The period's first day." }
+          - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<site>/<manifest>." }
+          - { name: capture_id, data_type: string, description: "The archived answer." }
+          - { name: release, data_type: string, description: "The release that read it." }
+          - { name: suspicion, data_type: string, description: "not_the_page; unfamiliar, for a new page that gave nothing; or unread, if the parser missed offers." }
+          - { name: reason, data_type: string, description: "Why." }
+      - name: comparisons
+        description: "One difference between the rows of two releases that one parser finds on both pages, so the site made it."
+        config: { meta: { files: "rows/comparisons/*/*/*.parquet" } }
+        columns:
+          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
+          - { name: period_start, data_type: date, description: "The period's first day." }
+          - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
+          - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<site>/<manifest>." }
+          - { name: change, data_type: string, description: "price, sold_out, new or vanished." }
+          - { name: offer_id, data_type: string, description: "The offer." }
+          - { name: capture_id, data_type: string, description: "The later page." }
+          - { name: release, data_type: string, description: "The release whose reading of it this is about." }
+          - { name: previous_capture_id, data_type: string, description: "The earlier page." }
+          - { name: previous_release, data_type: string, description: "The release whose reading of that counted." }
+          - { name: previous_period_start, data_type: date, description: "The first day of the earlier page's period." }
+          - { name: previous_price, data_type: numeric, description: "For a price, the earlier one as that parser reads it." }
       - name: urls
         description: "One page that discovery listed. The rows of a period's latest manifest with a url_count are its set of URLs."
         config: { meta: { files: "rows/urls/*/*/*.parquet" } }

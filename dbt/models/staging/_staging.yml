@@ -23,6 +23,26 @@ models:
     data_tests:
       - grain: { arguments: { columns: [capture_id, manifest, follow_up_capture_id] } }
 
+  - name: stg_holds
+    description: >-
+      One change of a row's standing.
+    data_tests:
+      - grain: { arguments: { columns: [observation_id, manifest] } }
+    columns:
+      - { name: hold_state, description: "held, released or rejected. Only a released row counts." }
+
+  - name: stg_doubts
+    description: >-
+      One reading that is no evidence of what its page lacks.
+    data_tests:
+      - grain: { arguments: { columns: [capture_id, manifest] } }
+
+  - name: stg_comparisons
+    description: >-
+      One difference between the rows of two releases that the site made.
+    data_tests:
+      - grain: { arguments: { columns: [change, offer_id, capture_id, previous_capture_id, manifest] } }
+
   - name: stg_urls
     description: >-
       One page that a discovery listed.

@@ -19,6 +19,7 @@ select
     page_path,
     final_page_path,
     body_sha256,
+    repeats,
     offers as offer_count,
     imported as is_imported
 from source

@@ -1,8 +1,9 @@
 //! Groups of arguments that several commands take.
 
 use anyhow::Result;
+use jiff::ToSpan;
 use pricetrail_archive::Signature;
-use pricetrail_history::Scope;
+use pricetrail_history::{Scope, Services};
 use pricetrail_model::{DateRange, Period, SiteId, UsageError};
 use pricetrail_registry::Shard;
 use pricetrail_replay::{Sample, Selection};
@@ -20,6 +21,20 @@ pub(crate) struct ScopeArgs {
 impl ScopeArgs {
     pub(crate) fn scope(&self) -> Result<Scope, UsageError> {
         Ok(Scope { sites: self.sites.clone(), range: self.dates.range()? })
+    }
+
+    /// A scope for each site. Without dates, it is the twelve weeks up to the site's newest period.
+    pub(crate) async fn recent(&self, services: &Services) -> Result<Vec<Scope>> {
+        let (asked, mut scopes) = (self.scope()?, Vec::new());
+        for site in services.sites(&asked).await? {
+            let mut range = asked.range;
+            if range == DateRange::default() {
+                let newest = services.archive.periods(&site, range).await?.pop();
+                range.from = newest.map(|period| period.first_day().saturating_sub(12.weeks()));
+            }
+            scopes.push(Scope { sites: vec![site], range });
+        }
+        Ok(scopes)
     }
 }
 

@@ -6,6 +6,7 @@ mod catalogue;
 mod collect;
 mod demo;
 mod extract;
+mod held;
 mod init;
 mod load;
 mod market;
@@ -55,6 +56,9 @@ pub(crate) enum Command {
     /// Show run reports, and release a quarantined run
     #[command(subcommand)]
     Runs(runs::Command),
+    /// List the rows that something contradicts, and release or reject them
+    #[command(subcommand)]
+    Held(held::Command),
     /// Print stored observations
     Rows(rows::Args),
     /// Build the marts with dbt, and publish them as Parquet
@@ -111,6 +115,7 @@ impl Command {
             Self::Parse(args) => collect::run(app, args, Stage::Parse).await,
             Self::Load(args) => load::run(app, args).await,
             Self::Runs(command) => command.run(app).await,
+            Self::Held(command) => command.run(app).await,
             Self::Rows(args) => rows::run(app, args).await,
             Self::Transform(args) => transform::run(app, args).await,
             Self::Serve(args) => serve::run(app, args).await,

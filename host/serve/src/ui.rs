@@ -106,7 +106,7 @@ pub(crate) fn tone(word: &str) -> &'static str {
     match word {
         "approved" | "complete" | "ok" | "accepted" | "in_stock" | "on_offer" | "applied" => "good",
         "pending" | "partial" | "quarantined" | "limited" | "unseen" | "lapsed" => "warn",
-        "incomplete" | "capped" => "warn",
+        "incomplete" | "capped" | "held" => "warn",
         "refused" | "blocked" | "missing" | "overdue" => "bad",
         "out_of_stock" | "cancelled" | "vanished" => "bad",
         _ => "plain",

@@ -252,6 +252,7 @@ pub(crate) fn record(site: &SiteId, page: Page) -> CaptureRecord {
         body_sha256: nothing,
         release: Release { version: Version::FIRST, module: nothing, selectors: nothing },
         imported_from: None,
+        repeats: None,
         simulated: false,
     }
 }

@@ -5,16 +5,17 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future};
-use pricetrail_archive::{Belief, Event, ReleaseLog, RunKind, RunReport, Signature};
+use pricetrail_archive::{Belief, Event, HoldState, ReleaseLog, RunKind, RunReport, Signature};
 use pricetrail_history::{Draft, Fill, Role, Services, SiteWriter};
 use pricetrail_model::{Period, Reading, Release, ReleaseChoice, SiteId, Version};
 use pricetrail_replay::{Picked, Selection};
+use pricetrail_review::{reconsider, review_draft};
 use pricetrail_tables::Parsed;
 use serde::Serialize;
 
 use crate::Diff;
 use crate::change::{has_substance, withdraws};
-use crate::diff::is_held;
+use crate::diff::is_in_doubt;
 
 /// What a correction does with the selected pages.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -25,6 +26,17 @@ pub struct Tally {
     pub unchanged: u64,
     /// Those that stay as they are because the release fails on them, or loses an offer or a price.
     pub kept: u64,
+}
+
+/// What a correction added to history.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Appended {
+    /// The new readings.
+    pub readings: u64,
+    /// How many of their rows are held.
+    pub held: u64,
+    /// The site's changes that were found between the rows of two releases.
+    pub changes: u64,
 }
 
 /// A correction that has been worked out, and can be shown before it is made.
@@ -56,7 +68,8 @@ enum Fate {
     Corrected {
         stored: Box<Reading>,
         new: Box<Parsed>,
-        held: bool,
+        quarantined: bool,
+        in_doubt: bool,
     },
     /// It is in quarantine, and its new reading is no better. It leaves with the rest of its period
     /// or not at all, so that a parser that is still broken cannot lift a quarantine.
@@ -88,10 +101,10 @@ impl<'a> Correction<'a> {
                 Fate::Unchanged => tally.unchanged += 1,
                 Fate::Kept => tally.kept += 1,
                 Fate::WithItsPeriod(new) => *waiting.entry(period_of(&new)).or_default() += 1,
-                Fate::Corrected { stored, new, held } => {
+                Fate::Corrected { stored, new, quarantined, in_doubt } => {
                     tally.corrected += 1;
-                    diff.add(&new.record, &stored, &new.reading, held);
-                    repaired.extend(held.then(|| period_of(&new)));
+                    diff.add(&new.record, &stored, &new.reading, in_doubt);
+                    repaired.extend(quarantined.then(|| period_of(&new)));
                 }
             }
         }
@@ -103,25 +116,37 @@ impl<'a> Correction<'a> {
         Ok(Self { diff, tally, job, repaired })
     }
 
-    /// Commits the new readings, and gives their number. The pages are parsed once more, so that
-    /// memory does not grow with the selection. If it is interrupted, repeating it finishes it.
-    pub async fn append(&self, signature: Signature) -> Result<u64> {
-        if self.tally.corrected == 0 {
-            return Ok(0);
+    /// Commits the new readings, and judges the rows that are compared with them again. If it is
+    /// interrupted, repeating it finishes it.
+    pub async fn append(&self, signature: Signature) -> Result<Appended> {
+        let Job { services, selection, releases, .. } = &self.job;
+        let mut appended = match self.tally.corrected {
+            0 => Appended::default(),
+            _ => self.commit(signature).await?,
+        };
+        // Also with no new reading: two releases that read alike may not have been compared yet.
+        for site in releases.keys() {
+            appended.changes +=
+                reconsider(services, site, selection.scope.range).await?.changes as u64;
         }
-        let mut writer = Writer::new(self.job.services, signature);
+        Ok(appended)
+    }
+
+    /// The pages are parsed once more, so that memory does not grow with the selection.
+    async fn commit(&self, signature: Signature) -> Result<Appended> {
+        let mut appender = Appender::new(self.job.services, signature);
         let mut fates = self.job.fates();
         while let Some(fate) = fates.try_next().await? {
             match fate {
-                Fate::Corrected { new, .. } => writer.push(*new).await?,
+                Fate::Corrected { new, .. } => appender.push(*new).await?,
                 Fate::WithItsPeriod(new) if self.repaired.contains(&period_of(&new)) => {
-                    writer.push(*new).await?;
+                    appender.push(*new).await?;
                 }
                 _ => {}
             }
         }
-        writer.flush().await?;
-        Ok(writer.committed)
+        appender.flush().await?;
+        Ok(appender.appended)
     }
 }
 
@@ -139,8 +164,8 @@ impl Job<'_> {
 
     /// `None` for a page whose run has no verdict yet, which is collection's to give.
     async fn fate(&self, picked: &Picked) -> Result<Option<Fate>> {
-        let held = is_held(picked);
-        let belief = if held { Belief::Newest } else { Belief::Best };
+        let quarantined = picked.awaits_repair();
+        let belief = if quarantined { Belief::Newest } else { Belief::Best };
         let stored = picked.view.reading(&picked.entry.id, belief).map(|reading| reading.entry);
         let (Some(entry), Some((release, log))) = (stored, self.releases.get(&picked.view.site))
         else {
@@ -151,10 +176,10 @@ impl Job<'_> {
         }
         let new = Box::new(self.services.reader.read(&picked.entry, Some(*release)).await?);
         let failed = new.reading.outcome.is_failure();
-        if !held && failed {
+        if !quarantined && failed {
             return Ok(Some(Fate::Kept));
         }
-        if !held && new.reading.digest == entry.digest {
+        if !quarantined && new.reading.digest == entry.digest {
             return Ok(Some(Fate::Unchanged));
         }
         let own = log.resolve(ReleaseChoice::Pinned(entry.release))?;
@@ -164,10 +189,10 @@ impl Job<'_> {
             || withdraws(&new.record, &stored, &new.reading);
         Ok(Some(if loses && (failed || !self.withdraw) {
             Fate::Kept
-        } else if held && (found_nothing || same_content(&stored, &new.reading)) {
+        } else if quarantined && (found_nothing || same_content(&stored, &new.reading)) {
             Fate::WithItsPeriod(new)
         } else {
-            Fate::Corrected { stored, new, held }
+            Fate::Corrected { stored, new, quarantined, in_doubt: is_in_doubt(picked) }
         }))
     }
 }
@@ -182,16 +207,16 @@ fn same_content(one: &Reading, other: &Reading) -> bool {
 }
 
 /// Gathers readings into manifests of one site and period, and of a bounded size.
-struct Writer<'a> {
+struct Appender<'a> {
     services: &'a Services,
     finished: Event,
     writer: Option<(SiteId, SiteWriter)>,
     readings: Vec<Parsed>,
     fill: Fill,
-    committed: u64,
+    appended: Appended,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Appender<'a> {
     fn new(services: &'a Services, signature: Signature) -> Self {
         let report =
             RunReport::unguarded(RunKind::Correction, services.clock.now(), Some(signature));
@@ -202,7 +227,7 @@ impl<'a> Writer<'a> {
             writer: None,
             readings: Vec::new(),
             fill: Fill::default(),
-            committed: 0,
+            appended: Appended::default(),
         }
     }
 
@@ -234,8 +259,12 @@ impl<'a> Writer<'a> {
         readings.retain(|parsed| best(parsed) != Some(parsed.release));
         if !readings.is_empty() {
             let events = vec![self.finished.clone()];
-            let draft = Draft { readings, events, ..Draft::new(period, Role::Alone) };
-            self.committed += writer.commit(draft).await?.readings.len() as u64;
+            let mut draft = Draft { readings, events, ..Draft::new(period, Role::Alone) };
+            review_draft(self.services, writer, &mut draft).await?;
+            let manifest = writer.commit(draft).await?;
+            let held = manifest.review.holds.iter().filter(|hold| hold.state == HoldState::Held);
+            self.appended.readings += manifest.readings.len() as u64;
+            self.appended.held += held.count() as u64;
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub struct Diff {
     pub pages: u64,
     /// Those that read differently.
     pub pages_changed: u64,
-    /// Those that gave no prices, or were held in quarantine, and now give others.
+    /// Those that gave no prices, or prices in doubt, and now give others.
     pub pages_repaired: u64,
     /// The offers of the first parser.
     pub offers_before: u64,
@@ -84,36 +84,35 @@ impl Diff {
             };
             let result = services.reader.with_capture(&picked.entry, both).await;
             services.progress.advance(1);
-            Ok((is_held(&picked), picked.unless_lost(services, result).await?))
+            Ok((is_in_doubt(&picked), picked.unless_lost(services, result).await?))
         };
         let mut pages =
             std::pin::pin!(captures.map_ok(read).try_buffered(services.reader.window()));
-        while let Some((held, page)) = pages.try_next().await? {
+        while let Some((in_doubt, page)) = pages.try_next().await? {
             if let Some(([before, after], record)) = page {
-                self.add(&record, &before, &after, held);
+                self.add(&record, &before, &after, in_doubt);
             }
         }
         Ok(())
     }
 
-    /// Adds one page. If it is `held` in quarantine, its first reading is itself in doubt, and only
-    /// losing all of that counts as a regression.
+    /// Adds one page. If its first reading is `in_doubt`, only losing all of that is a regression.
     pub(crate) fn add(
         &mut self,
         record: &CaptureRecord,
         before: &Reading,
         after: &Reading,
-        held: bool,
+        in_doubt: bool,
     ) {
         let changes = changes(record, before, after);
         let (had, has) = (has_substance(before), has_substance(after));
         self.pages += 1;
         self.pages_changed += u64::from(!changes.is_empty());
-        self.pages_repaired += u64::from(has && (held || !had) && !changes.is_empty());
+        self.pages_repaired += u64::from(has && (in_doubt || !had) && !changes.is_empty());
         self.offers_before += before.offers.len() as u64;
         self.offers_after += after.offers.len() as u64;
         for mut change in changes {
-            change.regression &= !held || (had && !has);
+            change.regression &= !in_doubt || (had && !has);
             self.regressions += u64::from(change.regression);
             let group = self.group(&change);
             group.count += 1;
@@ -136,7 +135,8 @@ impl Diff {
     }
 }
 
-/// Whether a capture is in quarantine, and no repair has replaced its reading.
-pub(crate) fn is_held(picked: &Picked) -> bool {
-    picked.is_quarantined() && picked.view.reading(&picked.entry.id, Belief::Best).is_none()
+/// Whether a capture's stored reading is itself in doubt: in quarantine, or with rows that are held.
+pub(crate) fn is_in_doubt(picked: &Picked) -> bool {
+    let best = picked.view.reading(&picked.entry.id, Belief::Best);
+    picked.awaits_repair() || best.is_some_and(|best| picked.view.is_suspect(best))
 }

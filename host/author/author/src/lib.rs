@@ -15,7 +15,7 @@ mod scaffold;
 mod working_copy;
 
 pub use change::{Change, Kind};
-pub use correction::{Correction, Tally};
+pub use correction::{Appended, Correction, Tally};
 pub use diff::{Diff, Example, Group};
 pub use fixture::{Fixture, FixtureResult};
 pub use publish::{Publication, Review, Verdict, publish, roll_back};

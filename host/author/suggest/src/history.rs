@@ -30,7 +30,7 @@ pub(crate) async fn recent_pages(services: &Services, site: &SiteId) -> Result<V
 }
 
 /// Some of the site's newest pages, each with the last earlier reading of it that had prices or
-/// follow-ups. Pages that gave no offer come first, in case only a part of the site has changed.
+/// follow-ups. Pages with no sound offer come first, in case only a part of the site has changed.
 pub(crate) async fn examples(services: &Services, site: &SiteId) -> Result<Vec<Example>> {
     let log = services.archive.release_log(site).await?;
     let mut periods = recent_periods(services, site).take(PERIODS);
@@ -39,7 +39,7 @@ pub(crate) async fn examples(services: &Services, site: &SiteId) -> Result<Vec<E
         picked
             .view
             .reading(&picked.entry.id, Belief::Newest)
-            .is_some_and(|reading| reading.entry.offers > 0)
+            .is_some_and(|reading| reading.entry.offers > 0 && !picked.view.is_suspect(reading))
     };
     let (mut fine, mut waiting): (Vec<_>, Vec<_>) = spread(&view).partition(gave_offers);
     waiting.truncate(CANDIDATES);
@@ -94,7 +94,8 @@ async fn example(
     view: &std::sync::Arc<PeriodView>,
     entry: &CaptureEntry,
 ) -> Result<Option<Example>> {
-    let best = view.reading(&entry.id, Belief::Best).map(|reading| reading.entry);
+    let best = view.reading(&entry.id, Belief::Best).filter(|reading| !view.is_suspect(*reading));
+    let best = best.map(|reading| reading.entry);
     let Some(best) = best.filter(|best| best.offers > 0 || !best.follow_ups.is_empty()) else {
         return Ok(None);
     };

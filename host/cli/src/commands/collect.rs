@@ -110,6 +110,7 @@ fn exit(status: SiteStatus) -> Exit {
         SiteStatus::Incomplete
         | SiteStatus::Lapsed
         | SiteStatus::Capped
+        | SiteStatus::Held
         | SiteStatus::Quarantined
         | SiteStatus::Blocked => Exit::Attention,
         SiteStatus::Misconfigured => Exit::Usage,
@@ -123,7 +124,7 @@ fn summary(workspace: &Workspace, reports: &[SiteReport], took: Duration) -> Res
             report.listed,
             report.already_captured,
             report.captured,
-            report.fetch_failed + report.refused,
+            report.fetch_failed + report.refused + report.unanswered,
             report.read,
             report.parse_failed,
             report.offers,

@@ -303,6 +303,7 @@ fn describe_price(proof: &Proof) -> Result<()> {
         ),
         ("read by", format!("{} {}", row.site, row.release)),
     ];
+    lines.extend(proof.hold.iter().map(|hold| ("review", hold.to_string())));
     if let Some(correction) = proof.correction() {
         let now =
             correction.observation.as_ref().map_or("no such offer".into(), |row| price(&row.offer));

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use futures::TryStreamExt;
-use pricetrail_author::{Correction, Tally};
+use pricetrail_author::{Appended, Correction, Tally};
 use pricetrail_history::Services;
 use pricetrail_model::{Outcome, ReleaseChoice};
 use pricetrail_replay::{Selection, reparse};
@@ -44,7 +44,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     let (mut readings, mut rows) =
         (reparse(&services, &selection, args.with).await?, Rows::new(app.json));
     let (mut pages, mut failed, mut first_failure) = (0, 0, None);
-    while let Some(parsed) = readings.try_next().await? {
+    while let Some((parsed, observations)) = readings.try_next().await? {
         pages += 1;
         if let (Outcome::Failed | Outcome::Aborted, Some(reason)) =
             (parsed.reading.outcome, &parsed.reading.reason)
@@ -54,7 +54,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
                 format!("{}: {}", parsed.record.page.request.url, printable(reason))
             });
         }
-        rows.push(parsed.observations())?;
+        rows.push(observations)?;
     }
     drop(bar);
     let mut summary =
@@ -62,7 +62,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     let passed_over = services.progress.get().0.saturating_sub(pages + services.progress.damaged());
     if passed_over > 0 {
         summary += &format!(
-            " Passed over {} in quarantine or past retention.",
+            " Passed over {} in quarantine, replaced or past retention.",
             count(passed_over, "page")
         );
     }
@@ -88,17 +88,26 @@ async fn append(
     }
     let appended = match signature {
         Some(signature) => correction.append(signature).await?,
-        None => 0,
+        None => Appended::default(),
     };
     if app.json {
         let mut report = serde_json::to_value(&correction)?;
-        report["appended"] = appended.into();
+        report["appended"] = appended.readings.into();
+        report["held"] = appended.held.into();
+        report["changes_found"] = appended.changes.into();
         return output::json([report]).map(|()| Exit::after_damage(&services.progress));
     }
     let Tally { corrected, unchanged, kept } = correction.tally;
     let (verb, number) =
-        if args.dry_run { ("Would append", corrected) } else { ("Appended", appended) };
+        if args.dry_run { ("Would append", corrected) } else { ("Appended", appended.readings) };
     let mut summary = format!("{verb} {}.", count(number, "reading"));
+    if appended.held > 0 {
+        summary += &format!(" Held {}: see `pricetrail held list`.", count(appended.held, "row"));
+    }
+    if appended.changes > 0 {
+        summary +=
+            &format!(" Found {} that a new parser had hidden.", count(appended.changes, "change"));
+    }
     if unchanged > 0 {
         summary += &format!(" Nothing is new on {}.", count(unchanged, "page"));
     }

@@ -10,7 +10,7 @@ use crate::{App, Exit, logging};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without options, each page's latest reading is shown, and quarantined runs are left out.\n\nExamples:\n  pricetrail rows --site alpine --from 2027-W01 --to 2027-W04\n  pricetrail rows --as-of 2027-02-01 --json"
+    after_help = "Without options, each page's latest reading is shown, and held rows and quarantined runs are left out.\n\nExamples:\n  pricetrail rows --site alpine --from 2027-W01 --to 2027-W04\n  pricetrail rows --as-of 2027-02-01 --json"
 )]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// Show what was known at the end of this day, or at this time (2027-02-01T09:00:00Z)
     #[arg(long, group = "belief", value_name = "TIME", value_parser = instant)]
     as_of: Option<Timestamp>,
-    /// Also show runs that are quarantined or have no verdict yet
+    /// Also show held rows, and runs that are quarantined or have no verdict yet
     #[arg(long, group = "belief")]
     quarantined: bool,
 }

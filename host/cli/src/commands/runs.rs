@@ -1,17 +1,15 @@
 use anyhow::Result;
 use futures::TryStreamExt;
-use jiff::ToSpan;
 use pricetrail_archive::RunStatus;
-use pricetrail_history::{RunSummary, Scope};
+use pricetrail_history::RunSummary;
 use pricetrail_model::{DateRange, RunId};
+use pricetrail_review::reconsider;
 use url::Url;
 
 use crate::args::{ScopeArgs, SignatureArgs};
 use crate::output::{self, count, printable};
 use crate::{App, Exit, logging};
 
-/// Without dates, `list` goes back this far from each site's newest period.
-const RECENT_WEEKS: i32 = 12;
 const EXAMPLES: usize = 10;
 
 #[derive(clap::Subcommand)]
@@ -41,15 +39,8 @@ impl Command {
         let services = app.services().await?;
         match self {
             Self::List(args) => {
-                let (asked, mut runs) = (args.scope()?, Vec::new());
-                for site in services.sites(&asked).await? {
-                    let mut range = asked.range;
-                    if range == DateRange::default() {
-                        let newest = services.archive.periods(&site, range).await?.pop();
-                        range.from = newest
-                            .map(|period| period.first_day().saturating_sub(RECENT_WEEKS.weeks()));
-                    }
-                    let scope = Scope { sites: vec![site], range };
+                let mut runs = Vec::new();
+                for scope in args.recent(&services).await? {
                     runs.extend(
                         services
                             .periods(&scope)
@@ -66,8 +57,10 @@ impl Command {
             }
             Self::Accept { run, signature } => {
                 let new = services.accept(&run, signature.signature()?).await?;
+                let summary = services.run(&run).await?;
+                reconsider(&services, &run.site, DateRange::of(summary.period)).await?;
                 match (app.json, new) {
-                    (true, _) => output::json([services.run(&run).await?])?,
+                    (true, _) => output::json([summary])?,
                     (_, true) => output::line(format!("Accepted {run}. Its rows now count."))?,
                     (_, false) => output::line(format!("{run} was accepted before."))?,
                 }

@@ -53,6 +53,9 @@ pub(crate) async fn import(app: &App, args: ImportArgs) -> Result<Exit> {
             count(done.offers, "row"),
             done.already_imported
         ))?;
+        if done.held > 0 {
+            output::line(format!("Held {}: see `pricetrail held list`.", count(done.held, "row")))?;
+        }
         done.skipped.iter().try_for_each(|(reason, records)| {
             output::line(format!("Skipped {}: {reason}.", count(*records, "record")))
         })?;

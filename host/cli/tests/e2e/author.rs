@@ -176,6 +176,7 @@ fn a_correction_keeps_the_original_rows_and_withdraws_only_on_request() {
     let original = project.prices("");
     project.publish("shop", &SELECTORS.replace("css = '.price'", "value = '5'"));
     project.ok("reparse --with latest --from 2026-W10 --append --reason wrong").says("Appended 12");
+    project.ok("held release --cause second_reading").says("Released 12 rows");
     assert_eq!(project.prices(""), ["5.00"; 12]);
     assert_eq!(project.prices("--original"), original);
 

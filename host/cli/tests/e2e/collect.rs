@@ -81,7 +81,9 @@ fn real_pages_are_archived_untouched_once_and_reproduced() {
         server.listed(&format!("/p/{number}"), reply);
     }
     let project = shop(&server);
-    project.ok("run");
+    // The pages are from shops of many countries, and nothing else about them is odd.
+    project.run("run").exits(3);
+    project.ok("held release --cause currency");
     assert!(
         project.archived("raw").iter().map(|file| zcat(file)).collect::<BTreeSet<_>>() == served
     );

@@ -73,9 +73,10 @@ fn a_broken_parser_trips_the_check_that_fits() {
         ["currency"]
     );
     assert_eq!(tripped(|n| usual(n).replace("sku", "ref")), ["fill_rate"]);
+    let redesigned =
+        |n| format!("<h2>Product {n}</h2><p class=amount>€{n}9.00</p><button>Add to cart</button>");
     assert!(
-        tripped(|n| if n < 8 { "<p>Welcome</p>".into() } else { usual(n) })
-            .contains(&"row_count".into())
+        tripped(|n| if n < 8 { redesigned(n) } else { usual(n) }).contains(&"row_count".into())
     );
 }
 

@@ -13,6 +13,7 @@ mod edits;
 mod evidence;
 mod frozen;
 mod guard;
+mod held;
 mod market;
 mod matching;
 mod outdated;

@@ -6,11 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use pricetrail_archive::{
-    Belief, CaptureEntry, Damaged, Ending, Event, PeriodView, RunStatus, keys,
-};
+use pricetrail_archive::{CaptureEntry, Damaged, Ending, Event, keys};
 use pricetrail_http::{FetchError, Fetched, SiteClient};
-use pricetrail_model::{CaptureId, Lineage, Outcome, Release, Request, RequestKind};
+use pricetrail_model::{CaptureId, Lineage, Release, Request, RequestKind};
 use pricetrail_tables::Parsed;
 use tokio::task::JoinSet;
 use tracing::Instrument;
@@ -18,21 +16,13 @@ use url::Url;
 
 use crate::SiteStatus;
 use crate::page::{Fetcher, Missed, Wanted, adopt};
+use crate::plan::{self, Reread, Slots};
 use crate::site::Turn;
 
 /// Pages being stored and read while the next is fetched.
 const OVERLAP: usize = 6;
 /// Archived pages of one site that are read at once.
 const READS: usize = 48;
-
-/// An archived page to read.
-struct Reread {
-    entry: CaptureEntry,
-    /// Its own release if absent.
-    release: Option<Release>,
-    /// Whether the reading is new, and not made only to find its follow-ups again.
-    keep: bool,
-}
 
 /// The discovered page from which a chain of follow-ups started.
 type Root = CaptureId;
@@ -56,8 +46,9 @@ struct Crawl<'a> {
     steps: JoinSet<Result<Step>>,
     /// How many of the steps are fetches. No more start than can be sent, which keeps their order.
     fetching: usize,
-    /// Slots that are filled or spoken for.
-    taken: HashSet<CaptureId>,
+    slots: Slots,
+    /// Pages that a replaced release has just read, whose follow-ups the current one must say.
+    outdated: Vec<CaptureId>,
     follow_ups: HashMap<Root, u32>,
     /// Requests that this period has recorded as missed already, with the reasons.
     known_misses: HashSet<(Url, String)>,
@@ -111,25 +102,27 @@ impl Turn {
         let reads = self.shared.stage.reads() || fetcher.is_none();
         let log = self.writer.releases().clone();
         let view = self.writer.period(self.period).await?;
-        let rereads = plan_rereads(view, &log, release, reads, fetcher.is_some());
-        let mut taken: HashSet<CaptureId> = view.captures().map(|entry| entry.id.clone()).collect();
+        let mut slots = Slots::of(view, release);
+        let rereads = plan::rereads(view, &log, &slots, release, fetcher.is_some());
         let known_misses = view
             .manifests()
             .iter()
             .flat_map(|manifest| &manifest.events)
             .filter_map(miss)
             .collect();
-        self.report.already_captured = taken.len() as u64;
+        self.report.already_captured = slots.filled() as u64;
         if fetcher.is_some() {
             for key in self.strays().await? {
                 self.report.note_damage(format!("{key} was not stored by a run, and is ignored"));
                 let hex = key.rsplit('/').next().unwrap_or_default().trim_end_matches(".gz");
-                taken.extend(format!("{}.{}.{hex}", self.id, self.period).parse());
+                if let Ok(slot) = format!("{}.{}.{hex}", self.id, self.period).parse() {
+                    slots.claim(slot);
+                }
             }
         }
 
         let mut listed = requests.unwrap_or_default();
-        listed.retain(|request| taken.insert(self.slot_of(request)));
+        listed.retain(|request| slots.claim(self.slot_of(request)));
         services.progress.expect(rereads.len() + listed.len());
         let crawl = Crawl {
             turn: self,
@@ -139,7 +132,8 @@ impl Turn {
             rereads,
             steps: JoinSet::new(),
             fetching: 0,
-            taken,
+            slots,
+            outdated: Vec::new(),
             follow_ups: HashMap::new(),
             known_misses,
             has_doubted: false,
@@ -158,38 +152,6 @@ pub(crate) fn miss(event: &Event) -> Option<(Url, String)> {
     }
 }
 
-/// Which archived pages to parse: those that are unread, those that a newer release may repair,
-/// and those whose follow-ups are not all in.
-fn plan_rereads(
-    view: &PeriodView,
-    log: &pricetrail_archive::ReleaseLog,
-    current: Option<Release>,
-    reads: bool,
-    fetches: bool,
-) -> VecDeque<Reread> {
-    let plan = |entry: &CaptureEntry| {
-        let reread = |release, keep| Some(Reread { entry: entry.clone(), release, keep });
-        let Some(last) = view.reading(&entry.id, Belief::Newest) else {
-            return reread(None, reads);
-        };
-        // A listing that only leads to its next page may have had offers of its own.
-        let found_nothing = last.entry.outcome != Outcome::Gone
-            && last.entry.offers == 0
-            && (last.entry.follow_ups.is_empty() || last.entry.outcome == Outcome::Listing);
-        let doubted = found_nothing
-            || last.entry.outcome.is_failure()
-            || view.status(last.manifest.run.as_ref()) == RunStatus::Quarantined;
-        if doubted && current.is_some_and(|current| current.version != last.entry.release) {
-            return reread(current, reads);
-        }
-        let incomplete =
-            fetches && last.entry.follow_ups.iter().any(|id| view.capture(id).is_none());
-        reread(log.resolve(pricetrail_model::ReleaseChoice::Pinned(last.entry.release)).ok(), false)
-            .filter(|_| incomplete)
-    };
-    view.captures().filter(|entry| !entry.imported).filter_map(plan).collect()
-}
-
 impl Crawl<'_> {
     async fn run(mut self, reads: bool) -> Result<Ending> {
         let services = self.turn.shared.services.clone();
@@ -198,7 +160,13 @@ impl Crawl<'_> {
         }
         loop {
             self.start_steps();
-            let Some(step) = self.steps.join_next().await else { return Ok(self.ending) };
+            let Some(step) = self.steps.join_next().await else {
+                if self.outdated.is_empty() || self.ending != Ending::Done {
+                    return Ok(self.ending);
+                }
+                self.read_outdated().await?;
+                continue;
+            };
             let step = step??;
             self.fetching -= usize::from(matches!(step, Step::Fetched(..)));
             match step {
@@ -230,7 +198,7 @@ impl Crawl<'_> {
                 Step::Read(Err(damage), _) => self.turn.report.note_damage(damage),
                 Step::Read(Ok(parsed), keep) => {
                     let root = parsed.record.id.clone();
-                    self.accept(parsed, root, keep)?;
+                    self.accept(parsed, root, is_new && reads)?;
                 }
             }
             services.progress.advance(1);
@@ -254,11 +222,11 @@ impl Crawl<'_> {
             services.progress.advance(given_up);
         }
         while self.steps.len() < READS
-            && let Some(Reread { entry, release, keep }) = self.rereads.pop_front()
+            && let Some(Reread { entry, release, is_new }) = self.rereads.pop_front()
         {
             let reader = services.reader.clone();
             self.spawn(async move {
-                Ok(Step::Read(Damaged::tolerate(reader.read(&entry, release).await)?, keep))
+                Ok(Step::Read(Damaged::tolerate(reader.read(&entry, release).await)?, is_new))
             });
         }
         while let Some(fetcher) = self.fetcher.clone()
@@ -277,9 +245,20 @@ impl Crawl<'_> {
     fn next_wanted(&mut self) -> Option<(Wanted, Root)> {
         self.wanted.pop_front().or_else(|| {
             let request = self.listed.next()?;
-            let id = self.turn.slot_of(&request);
-            Some((Wanted { id: id.clone(), request, lineage: Lineage::default() }, id))
+            let (id, repeats) = self.slots.next_capture(self.turn.slot_of(&request));
+            Some((Wanted { id: id.clone(), repeats, request, lineage: Lineage::default() }, id))
         })
+    }
+
+    /// A manifest has one reading of a page at most, so those of the replaced release go first.
+    async fn read_outdated(&mut self) -> Result<()> {
+        let release = Some(self.open().await?.release);
+        self.turn.commit(true).await?;
+        self.turn.shared.services.progress.expect(self.outdated.len());
+        let view = self.turn.writer.period(self.turn.period).await?;
+        let entries = self.outdated.drain(..).filter_map(|id| Some(view.capture(&id)?.0.clone()));
+        self.rereads.extend(entries.map(|entry| Reread { entry, release, is_new: true }));
+        Ok(())
     }
 
     fn spawn(&mut self, step: impl Future<Output = Result<Step>> + Send + 'static) {
@@ -350,14 +329,19 @@ impl Crawl<'_> {
         }
         let Some(fetcher) = self.fetcher.clone() else { return Ok(()) };
         let limits = fetcher.client.site().fetch();
-        let Parsed { record, reading, .. } = parsed;
+        let Parsed { record, release, reading } = parsed;
+        if release != fetcher.release.version {
+            self.outdated.extend(Some(record.id).filter(|_| !reading.follow_ups.is_empty()));
+            return Ok(());
+        }
         let depth = record.page.lineage.depth + 1;
         let mut queued = Vec::new();
         for request in reading.follow_ups {
-            let (id, request) = self.turn.writer.slot(self.turn.period, request);
-            if !self.taken.insert(id.clone()) {
+            let (slot, request) = self.turn.writer.slot(self.turn.period, request);
+            if !self.slots.claim(slot.clone()) {
                 continue;
             }
+            let (id, repeats) = self.slots.next_capture(slot);
             let count = self.follow_ups.entry(root.clone()).or_default();
             *count += 1;
             if depth > limits.max_follow_up_depth || *count > limits.max_follow_ups {
@@ -377,6 +361,7 @@ impl Crawl<'_> {
             queued.push((
                 Wanted {
                     id,
+                    repeats,
                     request,
                     lineage: Lineage { parent: Some(record.id.clone()), originating_page, depth },
                 },

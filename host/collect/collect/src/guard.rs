@@ -1,67 +1,20 @@
-//! The checks that keep a broken parser's rows out of the results. They are pure functions.
+//! The checks of a run as a whole, which keep a broken parser's rows out of the results. They are pure functions.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use pricetrail_archive::{Finding, PeriodStats};
-use pricetrail_model::{Observation, OfferId, Outcome, Period};
+use pricetrail_archive::{Cause, Finding, Hold, HoldState, PeriodStats};
+use pricetrail_model::{Observation, Outcome, Period};
 use pricetrail_registry::Guard;
 use url::Url;
 
 const EXAMPLES: usize = 3;
 /// Fewer cases than this prove nothing, unless they are all that there is.
 const ENOUGH: u64 = 3;
-/// The share of offers whose price or currency must change for the whole level to have shifted.
-const SHIFTED_SHARE: f64 = 0.3;
-/// A "sale" deeper than this is a misread price beside a well-read regular one.
-const DEEPEST_SALE: f64 = 0.05;
+/// The share of a period's prices that must be held for the parser to be believed on none.
+const HELD_SHARE: f64 = 0.9;
 /// Fields that come and go with sales and stock, or that every offer has.
 const UNWATCHED: [&str; 6] =
     ["regular_price", "price_max", "seats_left", "url", "price_basis", "price_unit"];
-
-#[derive(Clone, Copy)]
-struct Price {
-    price: f64,
-    regular: Option<f64>,
-}
-
-impl Price {
-    fn of(row: &Observation) -> Option<Self> {
-        let price = row.offer.price?.approximate();
-        (price > 0.0).then(|| Self {
-            price,
-            regular: row.offer.regular_price.map(|regular| regular.approximate()),
-        })
-    }
-
-    /// Whether a sale that began, deepened or ended explains the move from `before`.
-    fn follows_from(self, before: Self) -> bool {
-        let full_before = before.regular.unwrap_or(before.price);
-        let near = |a: f64, b: f64| (a / b - 1.0).abs() <= 0.1;
-        match self.regular {
-            Some(regular) => {
-                (near(regular, before.price) || near(regular, full_before))
-                    && (DEEPEST_SALE..=1.0).contains(&(self.price / regular))
-            }
-            None => near(self.price, full_before),
-        }
-    }
-}
-
-/// The prices of the last good period.
-#[derive(Default)]
-pub(crate) struct EarlierPrices {
-    by_offer: HashMap<OfferId, Price>,
-    currencies: BTreeSet<String>,
-}
-
-impl EarlierPrices {
-    pub(crate) fn extend(&mut self, rows: &[Observation]) {
-        for row in rows {
-            self.by_offer.extend(Price::of(row).map(|price| (row.offer_id.clone(), price)));
-            self.currencies.extend(row.offer.currency.clone());
-        }
-    }
-}
 
 /// A count, with the first few pages that it counted.
 #[derive(Default)]
@@ -97,11 +50,8 @@ pub(crate) struct Tally {
     empty: Cases,
     /// For each set of filled fields, a page whose offer has just those.
     shapes: BTreeMap<Vec<String>, Url>,
-    /// Each priced offer's regular price, else its price.
-    full_prices: Vec<f64>,
-    compared: u64,
-    shifted: Cases,
-    foreign: Cases,
+    /// Its rows that are held or rejected, by cause.
+    held: BTreeMap<Cause, Cases>,
 }
 
 impl Tally {
@@ -118,10 +68,7 @@ impl Tally {
             failed: Cases::default(),
             empty: Cases::default(),
             shapes: BTreeMap::new(),
-            full_prices: Vec::new(),
-            compared: 0,
-            shifted: Cases::default(),
-            foreign: Cases::default(),
+            held: BTreeMap::new(),
         }
     }
 
@@ -155,29 +102,9 @@ impl Tally {
         }
     }
 
-    pub(crate) fn compare_price(
-        &mut self,
-        row: &Observation,
-        earlier: &EarlierPrices,
-        guard: &Guard,
-    ) {
-        let Some(now) = Price::of(row) else { return };
-        let url = row.offer.url.as_ref();
-        self.full_prices.push(now.regular.unwrap_or(now.price));
-        if let Some(currency) = row
-            .offer
-            .currency
-            .as_ref()
-            .filter(|now| !earlier.currencies.is_empty() && !earlier.currencies.contains(*now))
-        {
-            self.foreign.add(url, || currency.clone());
-        }
-        if let Some(&before) = earlier.by_offer.get(&row.offer_id) {
-            self.compared += 1;
-            if factor(now.price, before.price) > guard.max_price_factor && !now.follows_from(before)
-            {
-                self.shifted.add(url, || format!("{:.2} became {:.2}", before.price, now.price));
-            }
+    pub(crate) fn add_hold(&mut self, url: &Url, hold: &Hold) {
+        if hold.state != HoldState::Released {
+            self.held.entry(hold.cause).or_default().add(Some(url), || hold.reason.clone());
         }
     }
 }
@@ -185,7 +112,6 @@ impl Tally {
 /// How `unsettled` readings, and the `whole` period with them, differ from the `baseline`.
 pub(crate) fn findings(
     baseline: &[PeriodStats],
-    earlier: &EarlierPrices,
     whole: &Tally,
     unsettled: &Tally,
     guard: &Guard,
@@ -195,16 +121,7 @@ pub(crate) fn findings(
     let mut found = Vec::from_iter(row_count(baseline, whole, guard));
     found.extend(failure_rate(baseline, judged, guard));
     found.extend(fill_rates(baseline, judged, guard));
-    found.extend(price_level(earlier, unsettled));
-    if unsettled.foreign.exceed(SHIFTED_SHARE, unsettled.full_prices.len() as u64) {
-        let (count, code) =
-            (unsettled.foreign.count, unsettled.foreign.first.clone().unwrap_or_default());
-        let usual = earlier.currencies.iter().cloned().collect::<Vec<_>>().join(", ");
-        found.push(unsettled.foreign.finding(
-            "currency",
-            format!("{count} prices are in another currency: {code}, not {usual}"),
-        ));
-    }
+    found.extend(held_rows(whole, unsettled));
     found
 }
 
@@ -282,35 +199,21 @@ fn fill_rates(baseline: &[PeriodStats], judged: &Tally, guard: &Guard) -> Vec<Fi
         .collect()
 }
 
-fn price_level(earlier: &EarlierPrices, unsettled: &Tally) -> Option<Finding> {
-    /// Different products can differ by much, so only a gross shift counts between unmatched offers.
-    const UNMATCHED_FACTOR: f64 = 10.0;
-
-    let Tally { shifted, compared, full_prices, .. } = unsettled;
-    if shifted.exceed(SHIFTED_SHARE, *compared) {
-        let example = shifted.first.clone().unwrap_or_default();
-        return Some(shifted.finding(
-            "price_level",
-            format!(
-                "{} of {compared} prices jumped with no sale to explain it ({example})",
-                shifted.count
-            ),
-        ));
+/// Single rows are held by themselves. Where nearly all are, it is one question for a person.
+fn held_rows(whole: &Tally, unsettled: &Tally) -> Vec<Finding> {
+    let prices = whole.stats.filled.get("price").copied().unwrap_or_default();
+    let held: u64 = unsettled.held.values().map(|cases| cases.count).sum();
+    if held < ENOUGH || share(held, prices) < HELD_SHARE {
+        return Vec::new();
     }
-    let (now, before) = (
-        median(full_prices.iter().copied())?,
-        median(earlier.by_offer.values().map(|price| price.regular.unwrap_or(price.price)))?,
-    );
-    let unmatched = full_prices.len() as u64 >= ENOUGH.max(2 * compared);
-    (unmatched && factor(now, before) > UNMATCHED_FACTOR).then(|| Finding {
-        check: "price_level".into(),
-        message: format!("the median price went from {before:.2} to {now:.2}"),
-        examples: unsettled.shapes.values().take(EXAMPLES).cloned().collect(),
-    })
-}
-
-fn factor(a: f64, b: f64) -> f64 {
-    (a / b).max(b / a)
+    let finding = |(cause, cases): (&Cause, &Cases)| {
+        let example = cases.first.as_deref().unwrap_or_default();
+        let message = format!("{} of {prices} prices are in doubt ({example})", cases.count);
+        cases.finding(&cause.to_string(), message)
+    };
+    // A cause that only a few rows have is not the run's, so accepting the run leaves them held.
+    let is_common = |(_, cases): &(&Cause, &Cases)| share(cases.count, held) > 1.0 - HELD_SHARE;
+    unsettled.held.iter().filter(is_common).map(finding).collect()
 }
 
 fn share(part: u64, whole: u64) -> f64 {

@@ -5,15 +5,17 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use futures::TryStreamExt;
 use pricetrail_archive::{
-    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, Problem, ReadingRef, Remedy,
-    RunKind, RunReport, Verdict,
+    Belief, Damaged, Ending, Event, Finding, ListedUrl, PeriodStats, Problem, Remedy, RunKind,
+    RunReport, StoredManifest, Suspicion, Verdict,
 };
 use pricetrail_history::problems::{fetching_problems, no_price_problem, quarantine_problem};
-use pricetrail_model::{CaptureId, DateRange, Period, RunId};
+use pricetrail_model::{CaptureId, RunId};
+use pricetrail_review::review_run;
 
 use crate::SiteStatus;
 use crate::crawl::miss;
-use crate::guard::{EarlierPrices, Tally, findings};
+use crate::guard::{Tally, findings};
+use crate::remarks::Remarks;
 use crate::site::Turn;
 
 impl Turn {
@@ -84,6 +86,7 @@ impl Turn {
         };
         let (stats, findings) = self.judge(&run.id, ending == Ending::Done).await?;
         if findings.is_empty() {
+            Remarks::on(self.writer.period(self.period).await?).note_in(&mut self.report);
             self.note_unread(stats.as_ref()).await?;
         }
         self.close(ending, findings, stats).await
@@ -92,7 +95,8 @@ impl Turn {
     /// Notes the pages that the parser failed on, or that none gave a price.
     async fn note_unread(&mut self, stats: Option<&PeriodStats>) -> Result<()> {
         if self.report.parse_failed == 0 {
-            let is_empty = stats.is_some_and(|stats| !stats.filled.contains_key("price"));
+            let is_empty =
+                stats.is_some_and(|stats| stats.pages > 0 && !stats.filled.contains_key("price"));
             self.report.extend(is_empty.then(no_price_problem));
             return Ok(());
         }
@@ -119,24 +123,16 @@ impl Turn {
         if let Some(run) = runs().find(|run| !view.status(Some(run)).counts()) {
             self.report.note(SiteStatus::Quarantined, format!("{run} is still in quarantine"));
             self.report.run = Some(run);
-        } else if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
+            return Ok(());
+        }
+        Remarks::on(view).note_in(&mut self.report);
+        if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
             && let Some(run) = runs().last()
         {
             self.report.extend([no_price_problem()]);
             self.report.run = Some(run);
         }
         Ok(())
-    }
-
-    /// The period to compare prices with. Before a site's first good run, that is whatever was
-    /// imported last. An import may be any part of a site, so its counts are no baseline.
-    async fn earlier_period(&self) -> Result<Option<Period>> {
-        let baseline = &self.writer.state().baseline;
-        if !baseline.is_empty() {
-            return Ok(baseline.iter().map(|good| good.period).rfind(|good| *good != self.period));
-        }
-        let periods = self.shared.services.archive.periods(&self.id, DateRange::default()).await?;
-        Ok(periods.into_iter().rfind(|period| period.first_day() < self.period.first_day()))
     }
 
     /// The period as it would stand with the run's readings, and what is wrong with those that do
@@ -151,30 +147,21 @@ impl Turn {
         let services = &shared.services;
         let _permit = shared.judging.acquire().await?;
         let baseline = self.writer.state().baseline.clone();
-        let earlier_period = self.earlier_period().await?;
         let view = self.writer.period(self.period).await?;
-        let readings: Vec<ReadingRef<'_>> =
-            view.readings(Belief::Newest).filter(|reading| !reading.capture.imported).collect();
-        if !readings.iter().any(|reading| reading.manifest.run.as_ref() == Some(run)) {
+        let is_own = |manifest: &&StoredManifest| manifest.run.as_ref() == Some(run);
+        if view.manifests().iter().filter(is_own).all(|manifest| manifest.readings.is_empty()) {
             return Ok((None, Vec::new()));
         }
-
-        let mut earlier = EarlierPrices::default();
-        if let Some(period) = earlier_period {
-            let read = async {
-                let good = services.archive.period(&view.site, period).await?;
-                let mut batches = services.observations_of(good.readings(Belief::Best));
-                while let Some(batch) = batches.try_next().await? {
-                    earlier.extend(&batch);
-                }
-                Ok(())
-            };
-            if let Err(damage) = Damaged::tolerate(read.await)? {
-                self.report
-                    .note_damage(format!("prices were not all compared with {period}: {damage}"));
-            }
+        for damage in review_run(services, &mut self.writer, self.period).await? {
+            self.report.note_damage(damage);
         }
 
+        // What is not the page is as good as not fetched, and says nothing of the parser.
+        let view = self.writer.period(self.period).await?;
+        let live = view.readings(Belief::Newest).filter(|reading| !reading.capture.imported);
+        let (unanswered, readings): (Vec<_>, Vec<_>) = live.partition(|reading| {
+            view.doubt(*reading).is_some_and(|doubt| doubt.suspicion == Suspicion::NotThePage)
+        });
         let guard = self.row.guard.as_ref().unwrap_or(&services.workspace.settings().guard);
         let (mut whole, mut unsettled) = (Tally::new(view.period), Tally::new(view.period));
         let mut is_unsettled: HashMap<&CaptureId, bool> = HashMap::new();
@@ -183,6 +170,7 @@ impl Turn {
             is_unsettled.insert(&reading.capture.id, open);
             for tally in std::iter::once(&mut whole).chain(open.then_some(&mut unsettled)) {
                 tally.add_page(&reading.capture.url, reading.entry.outcome, reading.entry.offers);
+                view.holds_of(*reading).for_each(|hold| tally.add_hold(&reading.capture.url, hold));
             }
         }
         let mut batches = services.observations_of(readings.iter().copied());
@@ -191,7 +179,6 @@ impl Turn {
                 whole.add_offer(row);
                 if is_unsettled[&row.capture_id] {
                     unsettled.add_offer(row);
-                    unsettled.compare_price(row, &earlier, guard);
                 }
             }
         }
@@ -204,8 +191,8 @@ impl Turn {
             .count();
         whole.stats.complete = tried_all
             && view.urls().is_some_and(|urls| urls.complete)
-            && missing * 10 <= readings.len();
-        let found = findings(&baseline, &earlier, &whole, &unsettled, guard);
+            && (missing + unanswered.len()) * 10 <= readings.len();
+        let found = findings(&baseline, &whole, &unsettled, guard);
         Ok((Some(whole.stats), found))
     }
 }

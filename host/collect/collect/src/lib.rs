@@ -2,7 +2,7 @@
 //!
 //! [`collect`] runs a [`Stage`] on every site at once and gives a [`SiteReport`] for each. A site's
 //! turn is in `site.rs`: finish what a crash left, discover, work through the pages (`crawl.rs`),
-//! and have the guard give a verdict (`judge.rs`).
+//! have its rows reviewed, and have the guard give a verdict (`judge.rs`).
 
 mod blocks;
 mod crawl;
@@ -13,6 +13,8 @@ mod kept;
 mod notices;
 mod page;
 mod pending;
+mod plan;
+mod remarks;
 mod report;
 mod site;
 mod url_set;

@@ -50,10 +50,11 @@ impl Notices {
         }
     }
 
-    /// Blocks are announced when they are met, and a quarantine only by the run that finds it.
+    /// Blocks are announced when they are met, and a quarantine or a hold only by a run that read pages.
     pub(crate) fn site(&self, report: &SiteReport) {
         let notice = match report.status {
             _ if !report.findings.is_empty() => SiteStatus::Quarantined,
+            SiteStatus::Held if report.read > 0 => SiteStatus::Held,
             status @ (SiteStatus::Capped
             | SiteStatus::Incomplete
             | SiteStatus::Lapsed

@@ -10,6 +10,7 @@ use pricetrail_http::{FetchError, Fetched, SiteClient};
 use pricetrail_model::{
     Cadence, Capture, CaptureId, CaptureRecord, Digest, Lineage, Page, Period, Release, Request,
 };
+use pricetrail_review::shape_of;
 use pricetrail_tables::Parsed;
 
 use crate::kept::Kept;
@@ -17,6 +18,8 @@ use crate::kept::Kept;
 /// A request whose slot is free.
 pub(crate) struct Wanted {
     pub(crate) id: CaptureId,
+    /// The slot, if an earlier answer in it was not the page.
+    pub(crate) repeats: Option<CaptureId>,
     pub(crate) request: Request,
     pub(crate) lineage: Lineage,
 }
@@ -79,7 +82,7 @@ impl Fetcher {
             let capture = this.capture(wanted, &fetched, at);
             let object = encode_capture(&capture, fetched.response.deflated.as_deref())?;
             // `fetched` holds a permit that bounds the pages in memory, so it lives as long as the body.
-            anyhow::Ok((CaptureEntry::new(&capture.record, &object), capture, object, fetched))
+            anyhow::Ok((entry_of(&capture, &object), capture, object, fetched))
         });
         let (entry, capture, object, _fetched) = match encoded.await {
             Ok(encoded) => encoded,
@@ -106,7 +109,7 @@ impl Fetcher {
 
     fn capture(
         &self,
-        Wanted { id, request, lineage }: Wanted,
+        Wanted { id, repeats, request, lineage }: Wanted,
         fetched: &Fetched,
         captured_at: Timestamp,
     ) -> Capture {
@@ -128,6 +131,7 @@ impl Fetcher {
             body_sha256: Digest::of(&response.body),
             release: self.release,
             imported_from: None,
+            repeats,
             simulated: self.services.clock.is_simulated(),
         };
         Capture { record, body: response.body.clone() }
@@ -136,11 +140,16 @@ impl Fetcher {
 
 /// The entry for an object that a run stored at `key` and did not get to commit.
 pub(crate) fn adopt(key: &str, object: &[u8]) -> Result<CaptureEntry> {
-    let record = decode_capture(object).with_context(|| format!("{key} is not a capture"))?.record;
+    let capture = decode_capture(object).with_context(|| format!("{key} is not a capture"))?;
+    let record = &capture.record;
     ensure!(
         keys::capture(&record.id, false) == key && record.imported_from.is_none(),
         "{key} holds another capture, {}",
         record.id
     );
-    Ok(CaptureEntry::new(&record, object))
+    Ok(entry_of(&capture, object))
+}
+
+fn entry_of(Capture { record, body }: &Capture, object: &[u8]) -> CaptureEntry {
+    CaptureEntry { shape: Some(shape_of(body)), ..CaptureEntry::new(record, object) }
 }

@@ -63,6 +63,14 @@ impl Pending {
                 parsed.record.id.clone(),
             )
         });
-        Ok(Draft { period, role, urls, attachments, attached, captures, readings, events })
+        Ok(Draft {
+            urls,
+            attachments,
+            attached,
+            captures,
+            readings,
+            events,
+            ..Draft::new(period, role)
+        })
     }
 }

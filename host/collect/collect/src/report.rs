@@ -34,12 +34,16 @@ pub struct SiteReport {
     pub fetch_failed: u64,
     /// The requests that robots.txt, the registry or a limit ruled out.
     pub refused: u64,
+    /// The period's requests whose answer was not the page.
+    pub unanswered: u64,
     /// The pages that it read.
     pub read: u64,
     /// How many of those the parser failed on.
     pub parse_failed: u64,
     /// The observations that it stored.
     pub offers: u64,
+    /// The period's rows that are held.
+    pub held: u64,
     /// Why the guard quarantined it.
     pub findings: Vec<Finding>,
     /// The site's newest manifest, if this turn wrote it.
@@ -62,9 +66,11 @@ impl SiteReport {
             captured: 0,
             fetch_failed: 0,
             refused: 0,
+            unanswered: 0,
             read: 0,
             parse_failed: 0,
             offers: 0,
+            held: 0,
             findings: Vec::new(),
             head: None,
         }

@@ -8,10 +8,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use pricetrail_archive::{CaptureEntry, Event, RunKind, RunReport, decode_capture, encode_capture};
+use pricetrail_archive::{
+    CaptureEntry, Event, HoldState, RunKind, RunReport, decode_capture, encode_capture,
+};
 use pricetrail_history::{Draft, Fill, Role, Services, SiteWriter};
-use pricetrail_model::{Capture, CaptureId, CaptureRecord, Digest, Page, Period, SiteId};
+use pricetrail_model::{
+    Capture, CaptureId, CaptureRecord, DateRange, Digest, Page, Period, SiteId,
+};
 use pricetrail_registry::Site;
+use pricetrail_review::{reconsider, review_draft};
 use pricetrail_tables::Parsed;
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -29,6 +34,8 @@ pub struct Imported {
     pub captures: u64,
     /// Their observations.
     pub offers: u64,
+    /// How many of those are held.
+    pub held: u64,
     /// The pages that the archive had already.
     pub already_imported: u64,
     /// The answers that are none of the site's pages, by reason.
@@ -81,6 +88,11 @@ pub async fn import(services: &Services, site: &SiteId, files: &[PathBuf]) -> Re
     }
     importer.store_waiting().await?;
     importer.commit().await?;
+    // The periods that follow may now be compared with an imported one.
+    let days = || importer.known.keys().map(|period| period.first_day());
+    if let (from @ Some(_), to) = (days().min(), days().max()) {
+        reconsider(services, site, DateRange { from, to }).await?;
+    }
     Ok(importer.report)
 }
 
@@ -199,6 +211,7 @@ impl Importer<'_> {
             body_sha256,
             release: self.writer.releases().in_force_at(at).unwrap_or(latest),
             imported_from: Some(file.to_owned()),
+            repeats: None,
             simulated: false,
         };
         self.services.progress.expect(1);
@@ -242,7 +255,11 @@ impl Importer<'_> {
                 self.started_at,
                 None,
             )));
+            review_draft(self.services, &mut self.writer, &mut draft).await?;
             let manifest = self.writer.commit(draft).await?;
+            self.report.held +=
+                manifest.review.holds.iter().filter(|hold| hold.state == HoldState::Held).count()
+                    as u64;
             self.report.captures += manifest.captures.len() as u64;
             self.report.offers +=
                 manifest.readings.iter().map(|reading| reading.offers).sum::<u64>();

@@ -113,6 +113,8 @@ impl CaptureEntry {
             url: record.page.request.url.clone(),
             captured_at: record.page.captured_at,
             imported: record.imported_from.is_some(),
+            repeats: record.repeats.clone(),
+            shape: None,
         }
     }
 
@@ -212,6 +214,7 @@ mod tests {
                 selectors: Digest::of("s"),
             },
             imported_from: None,
+            repeats: None,
             simulated: false,
         };
         Capture { record, body: body.into() }

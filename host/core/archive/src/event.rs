@@ -5,7 +5,7 @@ use pricetrail_model::{CaptureId, RunId};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{PeriodStats, Problem, SiteStatus};
+use crate::{Cause, PeriodStats, Problem, SiteStatus};
 
 /// Who decided something, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,8 +138,8 @@ pub enum Verdict {
 /// A way in which a run differs from the site's recent good ones.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
-    /// Which check tripped: `row_count`, `fill_rate`, `failure_rate`, `price_level` or `currency`;
-    /// or `archive`, if damage kept the run from being judged.
+    /// Which check tripped: `row_count`, `fill_rate` or `failure_rate`; the [`Cause`] for which
+    /// nearly all rows are held; or `archive`, if damage kept the run from being judged.
     pub check: String,
     /// What it saw.
     pub message: String,
@@ -177,6 +177,11 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// Whether the run was quarantined because nearly all its rows are held for `cause`.
+    pub fn is_quarantined_for(&self, cause: Cause) -> bool {
+        self.findings.iter().any(|finding| finding.check.parse() == Ok(cause))
+    }
+
     /// The report of an import or a correction, which a person asked for and no guard judges.
     pub fn unguarded(kind: RunKind, started_at: Timestamp, signature: Option<Signature>) -> Self {
         Self {

@@ -11,6 +11,7 @@ mod index;
 pub mod keys;
 mod manifest;
 mod releases;
+mod review;
 mod status;
 mod url_set;
 mod view;
@@ -32,6 +33,9 @@ pub use crate::manifest::{
     ReadingEntry, State, UrlSetEntry,
 };
 pub use crate::releases::{LogAction, LogEntry, Parser, ReleaseLog};
+pub use crate::review::{
+    Cause, Change, Comparison, Doubt, Hold, HoldState, Review, Shape, Suspicion,
+};
 pub use crate::status::{Problem, Remedy, SiteStatus};
 pub use crate::url_set::{ListedUrl, UrlSet};
 pub use crate::view::{Belief, PeriodView, ReadingRef, RunStatus};

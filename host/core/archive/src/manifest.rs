@@ -7,7 +7,7 @@ use pricetrail_model::{CaptureId, Digest, Outcome, Period, RunId, SiteId, Versio
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Block, Event, LogEntry, keys};
+use crate::{Block, Event, LogEntry, Review, Shape, keys};
 
 /// One commit to a site's history. Nothing counts until a manifest lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +53,9 @@ pub struct Manifest {
     /// What else happened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Event>,
+    /// What a review found, or a person decided about single rows.
+    #[serde(default, skip_serializing_if = "Review::is_empty")]
+    pub review: Review,
     /// The batches that are written after it.
     pub batches: Vec<BatchEntry>,
     /// How the site stands after it.
@@ -115,6 +118,19 @@ pub struct CaptureEntry {
     /// Whether another tool fetched it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// If it is a later attempt at a request, the first one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<CaptureId>,
+    /// What the body of a live capture looks like.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shape: Option<Shape>,
+}
+
+impl CaptureEntry {
+    /// The id that all attempts at its request share in its period.
+    pub fn slot(&self) -> &CaptureId {
+        self.repeats.as_ref().unwrap_or(&self.id)
+    }
 }
 
 /// A reading that a manifest commits.
@@ -203,6 +219,9 @@ pub struct State {
     /// The last few good periods, oldest first, against which a run is judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub baseline: Vec<PeriodStats>,
+    /// The release that a person believed against automatic extraction, by accepting its run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vouched_for: Option<Version>,
     /// How many entries of the release log the manifests repeat.
     pub release_log: u64,
 }

@@ -23,7 +23,9 @@ pub enum SiteStatus {
     Lapsed,
     /// It reached a cap.
     Capped,
-    /// Its rows wait for a person.
+    /// Some of its rows wait for a person. The others count.
+    Held,
+    /// All its rows wait for a person.
     Quarantined,
     /// Its host said no, now or earlier.
     Blocked,
@@ -66,6 +68,7 @@ impl Problem {
     pub fn new(status: SiteStatus, cause: impl Into<String>) -> Self {
         let remedy = match status {
             SiteStatus::Blocked => Remedy::Unblock,
+            SiteStatus::Held => Remedy::Review,
             SiteStatus::Quarantined => Remedy::Decide,
             SiteStatus::NotApproved | SiteStatus::Lapsed | SiteStatus::Misconfigured => {
                 Remedy::Settings
@@ -91,6 +94,10 @@ pub enum Remedy {
     Settings,
     /// A better parser.
     Parser,
+    /// A repair of a parser that used to work.
+    Repair,
+    /// A look at the rows that are held.
+    Review,
     /// A look at the archive.
     Audit,
     /// Lifting the block.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use pricetrail_model::{CaptureId, Period, RunId, SiteId};
+use pricetrail_model::{CaptureId, ObservationId, Period, RunId, SiteId};
 
 use crate::{
-    CaptureEntry, Event, ReadingEntry, RunReport, Signature, StoredManifest, UrlSetEntry, Verdict,
+    CaptureEntry, Doubt, Event, Hold, HoldState, ReadingEntry, RunReport, Signature,
+    StoredManifest, UrlSetEntry, Verdict,
 };
 
 /// Whether a run's readings count.
@@ -41,7 +42,7 @@ pub enum Belief {
     AsOf(Timestamp),
     /// The first one that counts.
     Original,
-    /// The latest one, even from an open or quarantined run.
+    /// The latest one, even from an open or quarantined run, and with its held rows.
     Newest,
 }
 
@@ -69,6 +70,10 @@ pub struct PeriodView {
     /// Each run's changes of status, with their times.
     statuses: HashMap<RunId, Vec<(Timestamp, RunStatus)>>,
     withheld: HashMap<CaptureId, Signature>,
+    /// The later attempts at each slot that has any.
+    repeats: HashMap<CaptureId, Vec<CaptureId>>,
+    holds: HashMap<CaptureId, HashMap<ObservationId, Vec<Place>>>,
+    doubts: HashMap<CaptureId, Vec<Place>>,
 }
 
 impl PeriodView {
@@ -81,6 +86,9 @@ impl PeriodView {
             captures: HashMap::new(),
             statuses: HashMap::new(),
             withheld: HashMap::new(),
+            repeats: HashMap::new(),
+            holds: HashMap::new(),
+            doubts: HashMap::new(),
         }
     }
 
@@ -89,6 +97,16 @@ impl PeriodView {
         let at = self.manifests.len();
         for (index, capture) in manifest.captures.iter().enumerate() {
             self.captures.entry(capture.id.clone()).or_insert(((at, index), Vec::new()));
+            if let Some(slot) = &capture.repeats {
+                self.repeats.entry(slot.clone()).or_default().push(capture.id.clone());
+            }
+        }
+        for (index, Hold { observation_id: id, .. }) in manifest.review.holds.iter().enumerate() {
+            let of_capture = self.holds.entry(id.capture.clone()).or_default();
+            of_capture.entry(id.clone()).or_default().push((at, index));
+        }
+        for (index, doubt) in manifest.review.doubts.iter().enumerate() {
+            self.doubts.entry(doubt.capture_id.clone()).or_default().push((at, index));
         }
         for (index, reading) in manifest.readings.iter().enumerate() {
             if let Some((_, readings)) = self.captures.get_mut(&reading.capture) {
@@ -157,15 +175,84 @@ impl PeriodView {
         }
     }
 
-    /// The reading of each capture that `belief` picks, in the order committed.
+    /// The captures that were made for one slot, oldest first.
+    pub fn attempts<'a>(
+        &'a self,
+        slot: &CaptureId,
+    ) -> impl Iterator<Item = &'a CaptureEntry> + use<'a> {
+        let later = self.repeats.get(slot).into_iter().flatten();
+        let later = later.filter_map(|id| self.capture(id));
+        self.capture(slot).into_iter().chain(later).map(|(entry, _)| entry)
+    }
+
+    /// The reading that stands for a slot: of its attempts, the last that is not doubted, or else
+    /// the last that has offers, or else the last.
+    pub fn answer(&self, slot: &CaptureId, belief: Belief) -> Option<ReadingRef<'_>> {
+        let readings = self.attempts(slot).filter_map(|entry| self.reading(&entry.id, belief));
+        readings.max_by_key(|reading| match self.doubt(*reading) {
+            None => 2,
+            Some(_) => u8::from(reading.entry.offers > 0),
+        })
+    }
+
+    /// The reading that stands for each slot under `belief`, in the order committed.
     pub fn readings(&self, belief: Belief) -> impl Iterator<Item = ReadingRef<'_>> {
         self.manifests.iter().flat_map(move |manifest| {
             let picked = manifest
                 .readings
                 .iter()
                 .filter_map(move |entry| self.reading(&entry.capture, belief));
-            picked.filter(move |reading| reading.manifest.sequence == manifest.sequence)
+            picked.filter(move |reading| {
+                reading.manifest.sequence == manifest.sequence && self.stands(*reading, belief)
+            })
         })
+    }
+
+    /// Whether no other attempt at its slot stands before a reading that `belief` picks.
+    pub fn stands(&self, reading: ReadingRef<'_>, belief: Belief) -> bool {
+        let slot = reading.capture.slot();
+        !self.repeats.contains_key(slot)
+            || self.answer(slot, belief).is_some_and(|best| best.capture.id == reading.capture.id)
+    }
+
+    /// Why a reading is no evidence of what its page lacks, if it is none.
+    pub fn doubt(&self, reading: ReadingRef<'_>) -> Option<&Doubt> {
+        let places = self.doubts.get(&reading.capture.id)?.iter();
+        let mut doubts = places.map(|&(at, index)| &self.manifests[at].review.doubts[index]);
+        doubts.rfind(|doubt| doubt.release == reading.entry.release)
+    }
+
+    /// How a row stands, if anything ever contradicted it.
+    pub fn hold(&self, id: &ObservationId) -> Option<&Hold> {
+        self.hold_at(id, Timestamp::MAX)
+    }
+
+    fn hold_at(&self, id: &ObservationId, time: Timestamp) -> Option<&Hold> {
+        let mut places = self.holds.get(&id.capture)?.get(id)?.iter();
+        let &(at, index) = places.rfind(|(at, _)| self.manifests[*at].committed_at <= time)?;
+        Some(&self.manifests[at].review.holds[index])
+    }
+
+    /// How each contradicted row of one reading stands, in no order.
+    pub fn holds_of<'a>(&'a self, reading: ReadingRef<'a>) -> impl Iterator<Item = &'a Hold> {
+        let ids = self.holds.get(&reading.capture.id).into_iter().flat_map(HashMap::keys);
+        ids.filter_map(|id| self.hold(id)).filter(|hold| hold.release == reading.entry.release)
+    }
+
+    /// Whether a row of a reading that `belief` picks is believed too.
+    pub fn believes(&self, id: &ObservationId, belief: Belief) -> bool {
+        let hold = match belief {
+            Belief::Best | Belief::Original => self.hold(id),
+            Belief::AsOf(time) => self.hold_at(id, time),
+            Belief::Newest => None,
+        };
+        hold.is_none_or(|hold| hold.state == HoldState::Released)
+    }
+
+    /// Whether a reading is doubted, or has a row that does not count.
+    pub fn is_suspect(&self, reading: ReadingRef<'_>) -> bool {
+        self.doubt(reading).is_some()
+            || self.holds_of(reading).any(|hold| hold.state != HoldState::Released)
     }
 
     /// Whether the readings of a manifest's run count.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use pricetrail_archive::{
-    Attachment, AttachmentKind, CaptureEntry, Damaged, Event, Manifest, OpenRun, Parser,
-    PeriodStats, PeriodView, ReadingEntry, ReleaseLog, Signature, State, StoredManifest, UrlSet,
-    UrlSetEntry, Verdict,
+    Attachment, AttachmentKind, CaptureEntry, Cause, Damaged, Event, Manifest, OpenRun, Parser,
+    PeriodStats, PeriodView, ReadingEntry, ReleaseLog, Review, Signature, State, StoredManifest,
+    UrlSet, UrlSetEntry, Verdict,
 };
 use pricetrail_model::{
     CaptureId, Period, Reading, Release, ReleaseChoice, Request, RequestKind, RunId, SiteId,
@@ -50,6 +50,7 @@ pub struct Draft {
     pub captures: Vec<CaptureEntry>,
     pub readings: Vec<Parsed>,
     pub events: Vec<Event>,
+    pub review: Review,
 }
 
 /// How much the readings that wait for a commit amount to.
@@ -89,6 +90,7 @@ impl Draft {
             captures: Vec::new(),
             readings: Vec::new(),
             events: Vec::new(),
+            review: Review::default(),
         }
     }
 
@@ -138,6 +140,16 @@ impl SiteWriter {
             tracing::warn!("{damage}");
         }
         Ok(writer)
+    }
+
+    /// The site.
+    pub fn site(&self) -> &SiteId {
+        &self.site
+    }
+
+    /// The site's row, unless the registry no longer has it.
+    pub fn row(&self) -> Option<&Site> {
+        self.row.as_deref()
     }
 
     /// The newest manifest.
@@ -257,6 +269,14 @@ impl SiteWriter {
         }
     }
 
+    /// Commits a review of rows that are committed already, in as many manifests as it takes.
+    pub async fn record(&mut self, period: Period, role: Role, mut review: Review) -> Result<()> {
+        while let Some(review) = review.next_part() {
+            self.commit(Draft { review, ..Draft::new(period, role) }).await?;
+        }
+        Ok(())
+    }
+
     fn next_sequence(&self) -> u64 {
         self.head.as_ref().map_or(1, |head| head.sequence + 1)
     }
@@ -326,6 +346,7 @@ impl SiteWriter {
             captures: draft.captures.clone(),
             readings: draft.readings.iter().map(|parsed| self.entry(parsed)).collect(),
             events: draft.events.clone(),
+            review: draft.review.clone(),
             batches: Vec::new(),
             state,
         })
@@ -348,7 +369,13 @@ impl SiteWriter {
             }
             Event::Accepted { run, .. } => {
                 // What a person accepts is the new normal, unless later periods have passed since.
-                let report = self.period(draft.period).await?.report(run);
+                let view = self.period(draft.period).await?;
+                let report = view.report(run);
+                if report.is_some_and(|(report, _)| report.is_quarantined_for(Cause::SecondReading))
+                {
+                    let own = view.manifests().iter().filter(|it| it.run.as_ref() == Some(run));
+                    state.vouched_for = own.flat_map(|it| &it.readings).map(|it| it.release).max();
+                }
                 if state.baseline.last().is_none_or(|last| last.period <= draft.period) {
                     state.baseline.clear();
                     extend_baseline(

@@ -72,32 +72,31 @@ impl Services {
             .boxed()
     }
 
-    /// The stored observations of a scope, a batch at a time, in the order committed.
+    /// The observations of a scope that `belief` takes for true, a batch at a time, in the order committed.
     pub fn observations<'a>(
         &'a self,
         scope: &'a Scope,
         belief: Belief,
     ) -> BoxStream<'a, Result<Vec<Observation>>> {
-        let wanted = move |view: Arc<PeriodView>| {
-            by_manifest(
-                view.readings(belief)
-                    .filter(|reading| scope.range.contains(reading.capture.captured_at)),
-            )
+        let of_period = move |view: Arc<PeriodView>| {
+            let is_wanted =
+                |reading: &ReadingRef<'_>| scope.range.contains(reading.capture.captured_at);
+            let batches = self.observations_of(view.readings(belief).filter(is_wanted));
+            batches.map_ok(move |mut rows| {
+                rows.retain(|row| view.believes(&row.observation_id, belief));
+                rows
+            })
         };
-        self.read_batches(
-            self.periods(scope)
-                .map_ok(move |view| stream::iter(wanted(view)).map(Ok))
-                .try_flatten()
-                .boxed(),
-        )
+        self.periods(scope).map_ok(of_period).try_flatten().boxed()
     }
 
-    /// The stored observations of some readings, which must be in the order committed.
+    /// The stored observations of some readings, held ones too. The readings must be in the order committed.
     pub fn observations_of<'a, 'b>(
         &'a self,
         readings: impl IntoIterator<Item = ReadingRef<'b>>,
     ) -> BoxStream<'a, Result<Vec<Observation>>> {
-        self.read_batches(stream::iter(by_manifest(readings)).map(Ok).boxed())
+        let read = move |(manifest, captures)| self.observations_in(manifest, captures);
+        stream::iter(by_manifest(readings)).map(read).buffered(2).boxed()
     }
 
     /// A few columns of the stored rows of some readings, which must be in the order committed.
@@ -114,26 +113,24 @@ impl Services {
         Ok(all)
     }
 
-    fn read_batches<'a>(
-        &'a self,
-        wanted: BoxStream<'a, Result<Wanted>>,
-    ) -> BoxStream<'a, Result<Vec<Observation>>> {
-        let read = move |(manifest, captures): Wanted| async move {
-            let Some(batch) = self.batch(&manifest, &OBSERVATIONS).await? else {
-                return Ok(Vec::new());
-            };
-            let decode = move || {
-                let mut observations = decode(&OBSERVATIONS, batch)?
-                    .map(|row| observation(row?))
-                    .collect::<Result<Vec<_>>>()?;
-                observations.retain(|observation| captures.contains(&observation.capture_id));
-                anyhow::Ok(observations)
-            };
-            tokio::task::spawn_blocking(decode)
-                .await?
-                .with_context(|| format!("{} is unreadable", manifest.batch_key(OBSERVATIONS.name)))
+    async fn observations_in(
+        &self,
+        manifest: StoredManifest,
+        captures: HashSet<CaptureId>,
+    ) -> Result<Vec<Observation>> {
+        let Some(batch) = self.batch(&manifest, &OBSERVATIONS).await? else {
+            return Ok(Vec::new());
         };
-        wanted.map_ok(read).try_buffered(2).boxed()
+        let decode = move || {
+            let mut observations = decode(&OBSERVATIONS, batch)?
+                .map(|row| observation(row?))
+                .collect::<Result<Vec<_>>>()?;
+            observations.retain(|observation| captures.contains(&observation.capture_id));
+            anyhow::Ok(observations)
+        };
+        tokio::task::spawn_blocking(decode)
+            .await?
+            .with_context(|| format!("{} is unreadable", manifest.batch_key(OBSERVATIONS.name)))
     }
 }
 

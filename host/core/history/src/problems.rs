@@ -105,10 +105,16 @@ impl Step {
         };
         let again = |when| step(when, format!("run --site {name}"));
         let mend = || step("After mending its parser", format!("parser publish {name}"));
+        // `heal` writes selectors for the stock engine only.
+        let repair = || match ["Cargo.toml", "module.wasm"].map(|it| folder.join(it).exists()) {
+            [false, false] => step("If the parser is wrong", format!("parser heal {name}")),
+            _ => mend(),
+        };
         let accept =
             run.map(|run| step("If the site really changed so", format!("runs accept {run}")));
         match remedy {
             Remedy::Audit => vec![step("To see the damage", format!("audit --site {name}"))],
+            Remedy::Review => vec![step("To see them", format!("held list --site {name}"))],
             Remedy::Decide if !workspace.is_active(site) => Vec::from_iter(accept),
             _ if !workspace.is_active(site) => Vec::new(),
             Remedy::RunAgain => vec![again("To try again")],
@@ -119,15 +125,8 @@ impl Step {
             )],
             Remedy::Parser if folder.is_dir() => vec![mend()],
             Remedy::Parser => vec![step("To start a parser", format!("parser new {name}"))],
-            Remedy::Decide => {
-                // `heal` writes selectors for the stock engine only.
-                let repair = match ["Cargo.toml", "module.wasm"].map(|it| folder.join(it).exists())
-                {
-                    [false, false] => step("If the parser is wrong", format!("parser heal {name}")),
-                    _ => mend(),
-                };
-                accept.into_iter().chain([repair]).collect()
-            }
+            Remedy::Repair => vec![repair()],
+            Remedy::Decide => accept.into_iter().chain([repair()]).collect(),
         }
     }
 }

@@ -1,16 +1,18 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use pricetrail_archive::{Archive, CaptureEntry, Parser, decode_release, keys};
 use pricetrail_model::{Capture, Digest, Page, Reading, Release};
-use pricetrail_sandbox::{Mode, Module, Options, Sandbox};
+use pricetrail_sandbox::{ENGINE, Mode, Module, Options, Sandbox};
 use pricetrail_tables::Parsed;
 use quick_cache::sync::Cache;
 use tokio::sync::{OnceCell, Semaphore};
 
 /// Pages on their way from the store for each parsing thread: enough to hide 50 ms of latency.
 const READ_AHEAD: usize = 48;
+
+static ENGINE_DIGEST: LazyLock<Digest> = LazyLock::new(|| Digest::of(ENGINE));
 
 /// A parser that is ready to run. Clones share it.
 #[derive(Clone)]
@@ -80,6 +82,18 @@ impl Reader {
             module: modules.get_or_insert_async(&release.module, compile).await?,
             selectors: selectors.get_or_insert_async(&release.selectors, read).await?,
         })
+    }
+
+    /// Automatic extraction, as this version of Pricetrail does it.
+    pub async fn automatic(&self) -> Result<LoadedParser> {
+        let compile = self.compile(ENGINE.into());
+        let module = self.0.modules.get_or_insert_async(&*ENGINE_DIGEST, compile).await?;
+        Ok(LoadedParser { module, selectors: "".into() })
+    }
+
+    /// Whether `release` is [`automatic`](Self::automatic) and nothing else.
+    pub fn is_automatic(release: &Release) -> bool {
+        (release.module, release.selectors) == (*ENGINE_DIGEST, Digest::of(""))
     }
 
     /// A parser that need not be published.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use jiff::Timestamp;
 use pricetrail_archive::{
-    Belief, Ending, Event, Finding, PeriodView, Problem, Remedy, RunKind, RunStatus, Signature,
-    SiteStatus,
+    Belief, Cause, Ending, Event, Finding, HoldState, PeriodView, Problem, ReadingRef, Remedy,
+    RunKind, RunStatus, Signature, SiteStatus, Suspicion,
 };
 use pricetrail_model::{Period, RunId, UsageError, Version};
 use pricetrail_registry::Workspace;
@@ -47,15 +47,17 @@ pub struct RunSummary {
     pub outcomes: BTreeMap<&'static str, u64>,
     /// How many of its readings a later one that counts has replaced.
     pub replaced: u64,
+    /// How many of its rows wait for a person, for each cause.
+    pub held: BTreeMap<Cause, u64>,
     /// Why it was quarantined.
     pub findings: Vec<Finding>,
     /// Who accepted it or made the correction, and why.
     pub signature: Option<Signature>,
     /// Why its discovery was incomplete.
     pub discovery_problems: Vec<String>,
-    /// The pages that the parser failed on, with the reasons.
+    /// The pages that the parser failed on or missed offers on, with the reasons.
     pub unread: Vec<(Url, String)>,
-    /// The requests that failed or were refused, with the reasons.
+    /// The requests that failed, were refused or got something else than the page, with the reasons.
     pub not_collected: Vec<(Url, String)>,
 }
 
@@ -82,14 +84,11 @@ impl RunSummary {
                 summary.offers += entry.offers;
                 summary.releases.insert(entry.release);
                 *summary.outcomes.entry(entry.outcome.into()).or_default() += 1;
-                let best = view.reading(&entry.capture, Belief::Best);
+                let Some((capture, _)) = view.capture(&entry.capture) else { continue };
+                let best = view.answer(capture.slot(), Belief::Best);
                 summary.replaced +=
                     u64::from(best.is_some_and(|best| best.manifest.sequence > manifest.sequence));
-                summary.unread.extend(
-                    view.capture(&entry.capture)
-                        .map(|(capture, _)| capture.url.clone())
-                        .zip(entry.reason.clone()),
-                );
+                summary.add_review(view, ReadingRef { entry, capture, manifest });
             }
             for event in &manifest.events {
                 if let Event::FetchFailed { url, reason } | Event::Refused { url, reason } = event {
@@ -112,7 +111,13 @@ impl RunSummary {
             if problem.remedy == Remedy::Unblock && !is_blocked {
                 problem.remedy = Remedy::RunAgain;
             }
-            let is_settled = problem.remedy == Remedy::Decide && !self.awaits_decision();
+            let is_settled = match problem.remedy {
+                Remedy::Decide => !self.awaits_decision(),
+                Remedy::Review => !view.readings(Belief::Best).any(|reading| {
+                    view.holds_of(reading).any(|hold| hold.state == HoldState::Held)
+                }),
+                _ => false,
+            };
             let mut shown = Explained::new(problem, workspace, &view.site, Some(&self.run));
             shown.next.retain(|_| !is_settled);
             self.problems.push(shown);
@@ -137,6 +142,26 @@ impl RunSummary {
         problems
     }
 
+    fn add_review(&mut self, view: &PeriodView, reading: ReadingRef<'_>) {
+        let url = || reading.capture.url.clone();
+        match (view.doubt(reading), &reading.entry.reason) {
+            (Some(doubt), _) if doubt.suspicion == Suspicion::NotThePage => {
+                self.not_collected.push((url(), doubt.reason.clone()));
+            }
+            (_, Some(reason)) => self.unread.push((url(), reason.clone())),
+            (Some(doubt), _) if doubt.suspicion == Suspicion::Unread => {
+                self.unread.push((url(), doubt.reason.clone()));
+            }
+            _ => {}
+        }
+        let newest = view.answer(reading.capture.slot(), Belief::Newest);
+        if newest.is_some_and(|newest| newest.manifest.sequence == reading.manifest.sequence) {
+            for hold in view.holds_of(reading).filter(|hold| hold.state == HoldState::Held) {
+                *self.held.entry(hold.cause).or_default() += 1;
+            }
+        }
+    }
+
     fn new(view: &PeriodView, id: &RunId, started_at: Timestamp) -> Self {
         let report = view.report(id).map(|(report, _)| report);
         Self {
@@ -154,6 +179,7 @@ impl RunSummary {
             offers: 0,
             outcomes: BTreeMap::new(),
             replaced: 0,
+            held: BTreeMap::new(),
             findings: report.map(|report| report.findings.clone()).unwrap_or_default(),
             signature: report.and_then(|report| report.signature.clone()),
             discovery_problems: Vec::new(),

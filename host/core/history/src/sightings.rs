@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use pricetrail_archive::{Belief, PeriodView};
 use pricetrail_model::{CaptureId, Digest, Observation, Outcome, RequestKind};
 use pricetrail_tables::tables::{READINGS, URLS};
-use pricetrail_tables::{Table, decode_columns};
+use pricetrail_tables::{Parsed, Table, decode_columns};
 use serde::Deserialize;
 
 use crate::{Excerpt, Services};
@@ -30,6 +30,7 @@ pub struct Answer {
     pub final_page_path: String,
     pub body_sha256: Digest,
     pub imported: bool,
+    pub warnings: Vec<String>,
 }
 
 impl Excerpt for Answer {
@@ -44,10 +45,29 @@ impl Excerpt for Answer {
         "final_page_path",
         "body_sha256",
         "imported",
+        "warnings",
     ];
 
     fn capture(&self) -> &CaptureId {
         &self.capture_id
+    }
+}
+
+impl From<&Parsed> for Answer {
+    fn from(Parsed { record, reading, .. }: &Parsed) -> Self {
+        let page = &record.page;
+        Self {
+            capture_id: record.id.clone(),
+            captured_at: page.captured_at,
+            request_kind: page.request.kind,
+            status: page.status,
+            outcome: reading.outcome,
+            page_path: record.page_path(page.url()),
+            final_page_path: record.page_path(&page.final_url),
+            body_sha256: record.body_sha256,
+            imported: record.imported_from.is_some(),
+            warnings: reading.warnings.clone(),
+        }
     }
 }
 
@@ -65,13 +85,17 @@ impl Services {
     /// The one row that stands for each offer of a period, in the order committed.
     ///
     /// The offer's own page wins over a listing, a live capture over an import, and a later one over
-    /// an earlier. An offer whose only rows contradict each other has none.
+    /// an earlier. An offer whose only rows are held, or contradict each other, has none.
     pub async fn sightings(&self, view: &PeriodView) -> Result<Vec<Observation>> {
         let readings: Vec<_> = view.readings(Belief::Best).collect();
         let (answers, listed) = (self.excerpts(&readings).await?, self.listed_paths(view).await?);
         let moves = Moves::of(&answers, &listed);
         let mut rows = self.observations_of(readings).try_concat().await?;
-        rows.retain(|row| !row.conflict && !moves.absorbed.contains(&row.capture_id));
+        rows.retain(|row| {
+            !row.conflict
+                && !moves.absorbed.contains(&row.capture_id)
+                && view.believes(&row.observation_id, Belief::Best)
+        });
 
         let mut ranked: Vec<_> = rows.iter().map(|row| (row, moves.landing(row))).collect();
         ranked.sort_by_key(|(row, landing)| {

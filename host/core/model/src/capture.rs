@@ -151,6 +151,9 @@ pub struct CaptureRecord {
     /// For a page that another tool fetched, the name of the file that it came in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
+    /// If the request was made again because the answer was not the page, its first capture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<CaptureId>,
     /// Whether the capture time is simulated, as in the demo.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub simulated: bool,

@@ -73,6 +73,18 @@ impl CaptureId {
         Self { site, period, hash: hasher.finish().prefix() }
     }
 
+    /// The id of the capture that the `number`th attempt at this slot makes, from 2.
+    pub fn attempt(&self, number: usize) -> Self {
+        let mut hasher = FieldHasher::default();
+        hasher.field("slot", &self.hex()).field("attempt", &number.to_string());
+        Self { hash: hasher.finish().prefix(), ..self.clone() }
+    }
+
+    /// The slot that the same request has in another period.
+    pub fn in_period(&self, period: Period) -> Self {
+        Self { period, ..self.clone() }
+    }
+
     /// The last part of the id, which names the stored object.
     pub fn hex(&self) -> String {
         hex::encode(self.hash)

@@ -125,6 +125,7 @@ mod tests {
             body_sha256: empty,
             release: Release { version: Version::FIRST, module: empty, selectors: empty },
             imported_from: None,
+            repeats: None,
             simulated: false,
         };
         let reading =

@@ -174,7 +174,7 @@ pub struct Guard {
     /// The largest rise in the share of pages that the parser fails on.
     #[serde(deserialize_with = "share")]
     pub max_failure_rise: f64,
-    /// The largest factor by which an offer's price moves, either way, without counting as shifted.
+    /// The largest factor by which an offer's price moves, either way, before its row is held.
     #[serde(deserialize_with = "factor")]
     pub max_price_factor: f64,
 }

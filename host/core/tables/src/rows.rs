@@ -1,7 +1,7 @@
 //! Which rows a manifest stands for.
 
 use anyhow::Result;
-use pricetrail_archive::{Event, Manifest, ReadingEntry, UrlSet};
+use pricetrail_archive::{Comparison, Event, Manifest, ReadingEntry, UrlSet};
 use pricetrail_model::{CaptureId, CaptureRecord, Observation, Reading, Version, page_path};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -49,6 +49,9 @@ pub fn rows<'a>(
         }
         "readings" => Box::new(readings.map(|(entry, parsed)| reading(manifest, entry, parsed))),
         "follow_ups" => Box::new(readings.flat_map(|(entry, parsed)| follow_ups(entry, parsed))),
+        "holds" => Box::new(holds(manifest)),
+        "doubts" => Box::new(manifest.review.doubts.iter().map(|doubt| json!(doubt))),
+        "comparisons" => Box::new(manifest.review.comparisons.iter().map(comparison)),
         "urls" => Box::new(urls(manifest, contents.urls)),
         "releases" => Box::new(releases(manifest)),
         "events" => Box::new(
@@ -115,6 +118,7 @@ fn reading(
         "parent_capture_id": page.lineage.parent,
         "body_sha256": record.body_sha256,
         "imported": record.imported_from.is_some(),
+        "repeats": record.repeats,
     })
 }
 
@@ -122,6 +126,29 @@ fn follow_ups(entry: &ReadingEntry, parsed: &Parsed) -> impl Iterator<Item = Val
     entry.follow_ups.iter().zip(&parsed.reading.follow_ups).map(|(id, request)| {
         json!({ "capture_id": entry.capture, "follow_up_capture_id": id, "request_kind": request.kind, "url": request.url })
     })
+}
+
+fn holds(manifest: &Manifest) -> impl Iterator<Item = Value> {
+    manifest.review.holds.iter().map(|hold| {
+        json!({
+            "observation_id": hold.observation_id,
+            "capture_id": hold.observation_id.capture,
+            "release": hold.release,
+            "state": hold.state,
+            "cause": hold.cause,
+            "reason": hold.reason,
+            "against_observation_id": hold.against,
+            "recorded_at": manifest.committed_at,
+            "actor": hold.decision.as_ref().map(|signature| &signature.by),
+            "decision": hold.decision.as_ref().map(|signature| &signature.reason),
+        })
+    })
+}
+
+fn comparison(comparison: &Comparison) -> Value {
+    let mut row = json!(comparison);
+    row["previous_period_start"] = json!(comparison.previous_capture_id.period.first_day());
+    row
 }
 
 fn urls<'a>(manifest: &'a Manifest, set: Option<&'a UrlSet>) -> impl Iterator<Item = Value> {

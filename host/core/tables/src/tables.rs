@@ -6,8 +6,19 @@ use crate::{Scope, Table};
 
 /// A site's tables, in the order that its batches are written. `manifests` is last, so a reader
 /// that sees a manifest's row there sees all its other rows too.
-pub static TABLES: [&Table; 8] =
-    [&OBSERVATIONS, &READINGS, &FOLLOW_UPS, &URLS, &RELEASES, &EVENTS, &RUNS, &MANIFESTS];
+pub static TABLES: [&Table; 11] = [
+    &OBSERVATIONS,
+    &READINGS,
+    &FOLLOW_UPS,
+    &HOLDS,
+    &DOUBTS,
+    &COMPARISONS,
+    &URLS,
+    &RELEASES,
+    &EVENTS,
+    &RUNS,
+    &MANIFESTS,
+];
 
 /// Offers as they were read.
 #[rustfmt::skip]
@@ -85,6 +96,7 @@ pub static READINGS: Table = Table {
         optional("parent_capture_id", Text, "The capture whose parser asked for this one."),
         required("body_sha256", Text, "The SHA-256 of the page's body."),
         required("imported", Boolean, "Whether another tool fetched the page."),
+        optional("repeats", Text, "If the request was made again because the answer was not the page, its first capture."),
     ],
 };
 
@@ -99,6 +111,58 @@ pub static FOLLOW_UPS: Table = Table {
         required("follow_up_capture_id", Text, "The capture that the request has or would have."),
         required("request_kind", Text, "page, continuation or api."),
         required("url", Text, "The URL."),
+    ],
+};
+
+/// Rows that something contradicts.
+#[rustfmt::skip]
+pub static HOLDS: Table = Table {
+    name: "holds",
+    description: "One change of a row's standing. Its latest entry counts, and a row that has none is sound.",
+    scope: Scope::Site,
+    own_columns: &[
+        required("observation_id", Text, "The row."),
+        required("capture_id", Text, "The page that it was read from."),
+        required("release", Text, "The release that read it."),
+        required("state", Text, "held, released or rejected. Only a released row counts."),
+        required("cause", Text, "What contradicted it: not_the_page, other_product, currency, second_reading, price_level, outlier, parser_change or person."),
+        required("reason", Text, "The same for people, with the values."),
+        optional("against_observation_id", Text, "The earlier row that it was compared with."),
+        required("recorded_at", Timestamp, "When it was committed."),
+        optional("actor", Text, "Who released or rejected it."),
+        optional("decision", Text, "Why they did."),
+    ],
+};
+
+/// Answers that may not be the page.
+#[rustfmt::skip]
+pub static DOUBTS: Table = Table {
+    name: "doubts",
+    description: "One reading that is no evidence of what its page lacks.",
+    scope: Scope::Site,
+    own_columns: &[
+        required("capture_id", Text, "The archived answer."),
+        required("release", Text, "The release that read it."),
+        required("suspicion", Text, "not_the_page; unfamiliar, for a new page that gave nothing; or unread, if the parser missed offers."),
+        required("reason", Text, "Why."),
+    ],
+};
+
+/// Changes across a change of parser.
+#[rustfmt::skip]
+pub static COMPARISONS: Table = Table {
+    name: "comparisons",
+    description: "One difference between the rows of two releases that one parser finds on both pages, so the site made it.",
+    scope: Scope::Site,
+    own_columns: &[
+        required("change", Text, "price, sold_out, new or vanished."),
+        required("offer_id", Text, "The offer."),
+        required("capture_id", Text, "The later page."),
+        required("release", Text, "The release whose reading of it this is about."),
+        required("previous_capture_id", Text, "The earlier page."),
+        required("previous_release", Text, "The release whose reading of that counted."),
+        required("previous_period_start", Date, "The first day of the earlier page's period."),
+        optional("previous_price", Amount, "For a price, the earlier one as that parser reads it."),
     ],
 };
 

@@ -141,6 +141,10 @@ async fn gather(services: &Services, view: &PeriodView, id: &ObservationId) -> R
         keys.extend([keys::module(release.module), keys::selectors(release.selectors)]);
         manifests.extend(through_verdict(view, reading.manifest));
     }
+    let judges_it = |manifest: &&StoredManifest| {
+        manifest.review.holds.iter().any(|hold| hold.observation_id == *id)
+    };
+    manifests.extend(view.manifests().iter().filter(judges_it).map(|manifest| manifest.sequence));
     keys.extend(log.entries().iter().map(|entry| keys::release_entry(site, entry.sequence)));
     keys.extend(manifests.into_iter().map(|sequence| keys::manifest(site, sequence)));
     for key in keys {

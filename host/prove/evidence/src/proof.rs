@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use pricetrail_archive::{
-    PeriodView, ReadingRef, ReleaseLog, RunStatus, Signature, StoredManifest, keys,
+    Hold, PeriodView, ReadingRef, ReleaseLog, RunStatus, Signature, StoredManifest, keys,
 };
 use pricetrail_model::{
     Capture, CaptureId, CaptureRecord, Head, Observation, ObservationId, Outcome, Reading, Release,
@@ -34,6 +34,9 @@ pub struct Proof {
     pub parents: Vec<CaptureRecord>,
     /// Every reading of the page, oldest first. Those after the first are corrections.
     pub readings: Vec<ProvenReading>,
+    /// How the row stands, if anything has contradicted it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
     /// The `[legal]` table of the site's row when the page was committed.
     pub approval: serde_json::Value,
     /// The manifests that vouch for the rest. Compare them with heads that were kept elsewhere.
@@ -143,6 +146,7 @@ impl Proof {
         Ok(Self {
             readings: replayed.into_iter().map(proven).collect(),
             parents: parents(files, &view, &capture.record)?,
+            hold: view.hold(id).cloned(),
             approval: manifest.row["legal"].clone(),
             simulated: capture.record.simulated,
             observation,

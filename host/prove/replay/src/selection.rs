@@ -89,6 +89,11 @@ impl Picked {
         })
     }
 
+    /// Whether it is in quarantine, and no repair has replaced its reading.
+    pub fn awaits_repair(&self) -> bool {
+        self.is_quarantined() && self.view.reading(&self.entry.id, Belief::Best).is_none()
+    }
+
     /// Passes on the result of reading it, but gives `None` if its page has expired or is damaged.
     /// One such page must not hide all that follow it, so damage is only noted in the progress.
     pub async fn unless_lost<T>(
@@ -139,8 +144,10 @@ impl Selection {
     pub fn captures<'a>(&'a self, services: &'a Services) -> BoxStream<'a, Result<Picked>> {
         let of_period = move |filter: Filter, view: Arc<PeriodView>| {
             let counted = view.readings(Belief::Original).map(|reading| reading.capture);
-            let others =
-                view.captures().filter(|entry| view.reading(&entry.id, Belief::Original).is_none());
+            let others = view.captures().filter(|entry| {
+                let first = view.reading(&entry.id, Belief::Original);
+                !first.is_some_and(|first| view.stands(first, Belief::Original))
+            });
             let entries: Vec<CaptureEntry> =
                 counted.chain(others).filter(|entry| filter.picks(entry)).cloned().collect();
             services.progress.expect(entries.len());

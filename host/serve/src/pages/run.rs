@@ -28,7 +28,7 @@ struct Trouble {
 pub(crate) struct RunOutcome {
     run_id: String,
     period: String,
-    /// ok, accepted, open, incomplete, capped, quarantined or blocked.
+    /// ok, accepted, open, incomplete, capped, held, quarantined or blocked.
     status: &'static str,
     /// Each has a `status`, a `cause`, and as `next` the steps to take, with `when` and `command`.
     #[schema(value_type = Vec<Object>)]

@@ -87,7 +87,7 @@ pub struct Run {
     pub period: String,
     /// collection, import or correction.
     pub kind: String,
-    /// How it went: ok, accepted, incomplete, capped, quarantined or blocked.
+    /// How it went: ok, accepted, incomplete, capped, held, quarantined or blocked.
     pub status: String,
     /// The cause of its worst problem.
     pub cause: Option<String>,

@@ -1,6 +1,7 @@
 //! The report in a bundle, for a reader who runs nothing.
 
 use maud::{Markup, html};
+use pricetrail_archive::HoldState;
 use pricetrail_model::Offer;
 
 use crate::Proof;
@@ -27,6 +28,9 @@ pub(crate) fn proof_page(proof: &Proof) -> String {
     let body = html! {
         p.verdict { strong { (offer.price_text().unwrap_or_else(|| "No price".into())) } " on " (row.captured_at.strftime("%Y-%m-%d at %H:%M:%S UTC")) br; (record.page.url()) }
         @if proof.simulated { p.verdict.bad { "This is simulated data." } }
+        @if let Some(hold) = &proof.hold {
+            p.verdict.bad[hold.state != HoldState::Released] { "This row was " (hold) "." }
+        }
         @if let Some(correction) = proof.correction() {
             p.verdict.bad { "Release " (correction.release.version) " has since corrected this reading: see below." }
         }

@@ -1,0 +1,6 @@
+select
+    held.* {{ without('hold_state, actor, decision') }},
+    sites.site_name
+from {{ ref('fct_competitor__held_rows') }} as held
+inner join {{ ref('dim_sites') }} as sites on held.site = sites.site
+where held.hold_state = 'held' and {{ presented('held') }}

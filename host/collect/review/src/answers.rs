@@ -1,0 +1,226 @@
+//! Whether an answer is the page that was asked for.
+//!
+//! An error notice, a waiting room and a consent gate have no words in common, so none is looked
+//! for. What gives them away is that they lack what the page had, or what the site's other pages have.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::SignedDuration;
+use pricetrail_archive::{Belief, PeriodView, Shape, Suspicion};
+use pricetrail_model::{Cadence, Digest, Outcome, Period, RequestKind};
+
+use crate::page::{Page, Row};
+use crate::past::Past;
+
+/// Two answers this far apart are not one outage.
+const SEPARATE: SignedDuration = SignedDuration::from_hours(12);
+/// Fewer pages than this may well go at once.
+const OUTAGE: usize = 3;
+
+/// Why a page is no evidence of what it lacks.
+pub(crate) struct Flaw {
+    pub(crate) suspicion: Suspicion,
+    pub(crate) reason: String,
+    /// Whether the rows that it does have are in doubt too.
+    pub(crate) spoils_rows: bool,
+}
+
+impl Flaw {
+    fn new(suspicion: Suspicion, reason: impl Into<String>) -> Self {
+        Self { suspicion, reason: reason.into(), spoils_rows: false }
+    }
+
+    fn not_the_page(reason: impl Into<String>) -> Self {
+        Self { spoils_rows: true, ..Self::new(Suspicion::NotThePage, reason) }
+    }
+}
+
+/// How a site answered as a whole.
+pub(crate) struct Answers<'a> {
+    view: &'a PeriodView,
+    past: &'a Past,
+    /// How whole most of its HTML is.
+    usual_shape: Option<Shape>,
+    most_have_substance: bool,
+    /// Whether most pages that had offers now have none.
+    is_down: bool,
+    /// The body that most pages with nothing on them share.
+    stock_answer: Option<Digest>,
+}
+
+impl<'a> Answers<'a> {
+    pub(crate) fn new(view: &'a PeriodView, past: &'a Past, pages: &[Page]) -> Self {
+        let full = pages.iter().filter(|page| page.has_substance());
+        let mut shapes: Vec<Shape> = full.clone().filter_map(html_shape).collect();
+        shapes.sort();
+
+        let known = pages.iter().filter(|page| past.last_good(page).is_some());
+        let lost =
+            known.clone().filter(|page| !page.has_substance() && !page.is_known_empty()).count();
+
+        let mut bodies: HashMap<Digest, usize> = HashMap::new();
+        for page in pages.iter().filter(|page| !page.has_substance()) {
+            *bodies.entry(page.answer.body_sha256).or_default() += 1;
+        }
+        let empty: usize = bodies.values().sum();
+        Self {
+            view,
+            past,
+            usual_shape: shapes.get(shapes.len() / 2).copied(),
+            most_have_substance: 2 * full.count() >= pages.len(),
+            is_down: lost >= OUTAGE && 2 * lost > known.count(),
+            stock_answer: bodies
+                .into_iter()
+                .find(|(_, n)| *n > 1 && 2 * n > empty)
+                .map(|(body, _)| body),
+        }
+    }
+
+    /// `second` is the page as automatic extraction reads it, if it has been asked.
+    pub(crate) fn flaw(&self, page: &Page, second: Option<&Page>) -> Option<Flaw> {
+        let good = self.past.last_good(page);
+        let only_leads_on =
+            page.answer.outcome == Outcome::Listing && good.is_some_and(Page::has_offers);
+        if page.answer.outcome == Outcome::Gone {
+            let status = page.answer.status;
+            let reason = match status {
+                400.. => format!("the site answered {status} for a page that it still lists"),
+                _ => "the page says that it is gone, and the site still lists it".into(),
+            };
+            (status != 410 && !self.is_confirmed(page)).then(|| Flaw::not_the_page(reason))
+        } else if page.has_offers() || page.has_follow_ups && !only_leads_on {
+            self.flaw_of_full(page, good, second)
+        } else if let Some(reason) = failure(page) {
+            Some(Flaw::not_the_page(reason))
+        } else if page.is_known_empty() {
+            None
+        } else {
+            match good {
+                Some(good) => self.flaw_of_emptied(page, good, second),
+                None => self.flaw_of_unknown(page, second),
+            }
+        }
+    }
+
+    fn flaw_of_full(
+        &self,
+        page: &Page,
+        good: Option<&Page>,
+        second: Option<&Page>,
+    ) -> Option<Flaw> {
+        if self.is_cut_short(page, good) {
+            return Some(Flaw::not_the_page("the page is cut short"));
+        }
+        let good = good?;
+        let stops_short = good.has_follow_ups
+            && !page.has_follow_ups
+            && good.answer.outcome == Outcome::Offers
+            && page.answer.request_kind == RequestKind::Page;
+        if stops_short && !self.is_confirmed(page) {
+            return Some(Flaw::new(
+                Suspicion::NotThePage,
+                "the page no longer leads to its offers",
+            ));
+        }
+        let mut lost = lost_offers(page, good);
+        if page.capture.shape == Some(Shape::Error) {
+            let reason = "the answer reports an error, and lacks offers that it had";
+            return lost.next().map(|_| Flaw::new(Suspicion::NotThePage, reason));
+        }
+        let second = second?;
+        let is_still_there = |row: &Row| {
+            let is_told_apart =
+                |other: &Row| row.departure_date.is_some() || other.size.is_some() || !row.own_page;
+            second.priced().any(|other| other.resembles(row) && is_told_apart(other))
+                && !page.rows.iter().any(|own| own.resembles(row))
+        };
+        lost.any(is_still_there).then(|| {
+            Flaw::new(
+                Suspicion::Unread,
+                "automatic extraction still finds an offer that the parser has lost",
+            )
+        })
+    }
+
+    fn flaw_of_emptied(&self, page: &Page, good: &Page, second: Option<&Page>) -> Option<Flaw> {
+        let still_lists =
+            |second: &Page| [second, good].iter().all(|it| it.answer.outcome == Outcome::Listing);
+        if second.is_some_and(|second| second.has_prices() || still_lists(second)) {
+            let reason = "automatic extraction finds prices, and the parser no longer does";
+            return Some(Flaw::new(Suspicion::Unread, reason));
+        }
+        let is_named = |now: &Page| now.name().is_some() && now.name() == good.name();
+        let is_the_page = is_named(page)
+            || second.is_some_and(is_named)
+            || page.capture.shape == Some(Shape::Data) && !page.answer.outcome.is_failure();
+        (!(is_the_page && self.is_confirmed(page)))
+            .then(|| Flaw::not_the_page("the page had offers, and this answer has none"))
+    }
+
+    /// A page with no good past may be no product's, so it is doubted in its first period only.
+    fn flaw_of_unknown(&self, page: &Page, second: Option<&Page>) -> Option<Flaw> {
+        if !self.past.answers(page).is_empty() || page.answer.outcome == Outcome::Listing {
+            return None;
+        }
+        let is_stock = self.stock_answer == Some(page.answer.body_sha256);
+        let is_odd = is_stock || self.most_have_substance || page.answer.outcome.is_failure();
+        if !is_odd || second.is_some_and(Page::has_prices) {
+            return None;
+        }
+        Some(match is_stock {
+            true => Flaw::not_the_page("other pages gave the very same answer, with no offer"),
+            false => Flaw::new(Suspicion::Unfamiliar, "the page is new, and gave no offer"),
+        })
+    }
+
+    /// HTML need not close its tags, so a page is held to its own past and to the site's habit.
+    fn is_cut_short(&self, page: &Page, good: Option<&Page>) -> bool {
+        let Some(shape) = html_shape(page) else { return false };
+        let own = good.and_then(html_shape);
+        let is_unusual = self.usual_shape.is_some_and(|usual| shape < usual);
+        own.is_none_or(|own| shape < own) && (is_unusual || shape == Shape::Broken && own.is_some())
+    }
+
+    /// Whether the site said the same on another day, and is otherwise well.
+    fn is_confirmed(&self, page: &Page) -> bool {
+        let said = |page: &Page| (page.answer.outcome, page.has_offers(), page.has_follow_ups);
+        let in_the_last_period =
+            self.past.answers(page).first().is_some_and(|last| said(&last.page) == said(page));
+        let mut earlier = self
+            .view
+            .attempts(page.capture.slot())
+            .filter(|entry| page.capture.captured_at.duration_since(entry.captured_at) >= SEPARATE);
+        let in_this_period = earlier.any(|entry| {
+            let reading = self.view.reading(&entry.id, Belief::Newest);
+            reading.is_some_and(|reading| {
+                (reading.entry.outcome, reading.entry.offers)
+                    == (page.answer.outcome, page.rows.len() as u64)
+            })
+        });
+        (in_the_last_period || in_this_period) && !self.is_down
+    }
+}
+
+/// The offers that a page had and now lacks, but for departures whose day has come.
+pub(crate) fn lost_offers<'a>(page: &'a Page, good: &'a Page) -> impl Iterator<Item = &'a Row> {
+    let today = Period::containing(page.capture.captured_at, Cadence::Daily).first_day();
+    let present: HashSet<_> = page.rows.iter().map(|row| &row.offer_id).collect();
+    good.rows.iter().filter(move |row| {
+        !present.contains(&row.offer_id) && row.departure_date.is_none_or(|day| day > today)
+    })
+}
+
+/// What is wrong with a body that no parser could get anything from.
+fn failure(page: &Page) -> Option<&'static str> {
+    match page.capture.shape? {
+        Shape::Empty if page.answer.status != 204 => Some("the answer is empty"),
+        Shape::Error => Some("the answer reports an error"),
+        _ => None,
+    }
+}
+
+fn html_shape(page: &Page) -> Option<Shape> {
+    page.capture
+        .shape
+        .filter(|shape| *shape >= Shape::Broken && page.answer.request_kind != RequestKind::Api)
+}

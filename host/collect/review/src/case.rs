@@ -1,0 +1,311 @@
+//! One review, from its pages to what it records.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt, stream};
+use pricetrail_archive::{
+    Belief, Cause, Comparison, Doubt, Hold, HoldState, PeriodView, ReadingRef, ReleaseLog, Review,
+    Suspicion,
+};
+use pricetrail_history::{Draft, Reader, Role, Services, SiteWriter};
+use pricetrail_model::{Period, ReleaseChoice, RequestKind, Version};
+
+use crate::answers::{Answers, Flaw, lost_offers};
+use crate::compare::compare;
+use crate::page::{Page, Row};
+use crate::past::Past;
+use crate::prices::{Range, factor, is_sale};
+use crate::products::Doubles;
+use crate::second::SecondReadings;
+use crate::verdict::{Witnesses, by_itself};
+
+/// A price that moves by more than this factor, with no sale, gets a second reading.
+const NOTABLE_FACTOR: f64 = 1.25;
+
+/// Reviews the readings of a period that do not count yet, as part of the site's open run. It gives
+/// what kept earlier periods from being read.
+pub async fn review_run(
+    services: &Services,
+    writer: &mut SiteWriter,
+    period: Period,
+) -> Result<Vec<String>> {
+    let site = Site::of(services, writer);
+    let view = writer.period(period).await?;
+    let readings: Vec<_> =
+        view.readings(Belief::Newest).filter(|reading| !reading.capture.imported).collect();
+    let pages = Page::stored(services, &readings).await?;
+    let is_new = |(_, reading): &(&Page, &ReadingRef<'_>)| {
+        !view.status(reading.manifest.run.as_ref()).counts()
+    };
+    let judged: Vec<_> = pages.iter().zip(&readings).filter(is_new).map(|(page, _)| page).collect();
+    let past = Past::of(services, view, &pages).await?;
+    let (mut review, earlier) =
+        Case { services, site: &site, view, past: &past }.judge(&pages, &judged).await?;
+
+    // A quarantined run's rows are judged again with each later run, and a killed run's too.
+    review.holds.retain(|hold| view.hold(&hold.observation_id).is_none());
+    review.doubts.retain(|doubt| {
+        view.reading(&doubt.capture_id, Belief::Newest)
+            .and_then(|reading| view.doubt(reading))
+            .is_none()
+    });
+    keep_new(&mut review.comparisons, view);
+    writer.record(period, Role::Collection { fetching: false }, review).await?;
+    record_decisions(writer, earlier).await?;
+    Ok(past.damage)
+}
+
+/// Reviews the readings of an import or a correction, so that they are committed with their holds.
+pub async fn review_draft(
+    services: &Services,
+    writer: &mut SiteWriter,
+    draft: &mut Draft,
+) -> Result<()> {
+    let site = Site::of(services, writer);
+    let view = writer.period(draft.period).await?;
+    let new: HashMap<_, _> = draft.captures.iter().map(|entry| (&entry.id, entry)).collect();
+    let mut pages = Vec::new();
+    for parsed in &draft.readings {
+        let id = &parsed.record.id;
+        let entry = new.get(id).copied().or(view.capture(id).map(|(entry, _)| entry));
+        pages.push(Page::new(
+            entry.with_context(|| format!("no manifest commits {id}"))?.clone(),
+            parsed,
+        ));
+    }
+    let past = Past::of(services, view, &pages).await?;
+    let case = Case { services, site: &site, view, past: &past };
+    let (mut review, earlier) = case.judge(&pages, &pages.iter().collect::<Vec<_>>()).await?;
+    review.holds.retain(|hold| view.hold(&hold.observation_id).is_none());
+    draft.review = review;
+    record_decisions(writer, earlier).await
+}
+
+/// Commits decisions, each in the period of its row.
+pub(crate) async fn record_decisions(writer: &mut SiteWriter, holds: Vec<Hold>) -> Result<()> {
+    let mut reviews: BTreeMap<Period, BTreeMap<_, Hold>> = BTreeMap::new();
+    for hold in holds {
+        let id = hold.observation_id.clone();
+        reviews.entry(id.capture.period).or_default().insert(id, hold);
+    }
+    for (period, holds) in reviews {
+        let review = Review { holds: holds.into_values().collect(), ..Review::default() };
+        writer.record(period, Role::Decision, review).await?;
+    }
+    Ok(())
+}
+
+/// Drops the comparisons that the period has already.
+fn keep_new(comparisons: &mut Vec<Comparison>, view: &PeriodView) {
+    let stored = view.manifests().iter().flat_map(|manifest| &manifest.review.comparisons);
+    let known: HashSet<_> = stored.collect();
+    comparisons.retain(|comparison| !known.contains(comparison));
+}
+
+/// What a review needs to know of a site.
+pub(crate) struct Site {
+    log: ReleaseLog,
+    currency: Option<String>,
+    max_factor: f64,
+    vouched_for: Option<Version>,
+}
+
+impl Site {
+    pub(crate) fn of(services: &Services, writer: &SiteWriter) -> Self {
+        let own = writer.row().and_then(|row| row.guard.as_ref());
+        Self {
+            log: writer.releases().clone(),
+            currency: writer.row().map(|row| row.currency.to_string()),
+            max_factor: own.unwrap_or(&services.workspace.settings().guard).max_price_factor,
+            vouched_for: writer.state().vouched_for,
+        }
+    }
+
+    /// Whether automatic extraction can say anything of a page that its release has not said.
+    fn has_second_reading(&self, page: &Page) -> bool {
+        let release = self.log.resolve(ReleaseChoice::Pinned(page.release));
+        page.answer.request_kind != RequestKind::Api
+            && release.is_ok_and(|release| !Reader::is_automatic(&release))
+    }
+}
+
+/// One period of one site under review.
+pub(crate) struct Case<'a> {
+    pub(crate) services: &'a Services,
+    pub(crate) site: &'a Site,
+    pub(crate) view: &'a PeriodView,
+    pub(crate) past: &'a Past,
+}
+
+impl<'a> Case<'a> {
+    /// What is wrong with the `judged` among `pages`, and the earlier holds that they release.
+    async fn judge(&self, pages: &[Page], judged: &[&Page]) -> Result<(Review, Vec<Hold>)> {
+        let (answers, doubles) =
+            (Answers::new(self.view, self.past, pages), Doubles::among(pages, self.past));
+        let judged: Vec<&Page> =
+            judged.iter().copied().filter(|page| !doubles.forwarded.contains(page.id())).collect();
+        let (mut witnesses, comparisons) = self.witnesses(pages, &judged).await?;
+        self.read_again(&mut witnesses, &answers, &judged).await?;
+
+        let (mut review, mut earlier) = (Review { comparisons, ..Review::default() }, Vec::new());
+        for page in judged {
+            let (cause, flaw) = match doubles.wrong.get(page.id()) {
+                Some(reason) => {
+                    let flaw = Flaw {
+                        suspicion: Suspicion::NotThePage,
+                        reason: reason.clone(),
+                        spoils_rows: true,
+                    };
+                    (Cause::OtherProduct, Some(flaw))
+                }
+                None => (Cause::NotThePage, answers.flaw(page, witnesses.second.of(page))),
+            };
+            let spoiled = flaw
+                .as_ref()
+                .filter(|flaw| flaw.spoils_rows)
+                .map(|flaw| (cause, flaw.reason.clone()));
+            let mut is_overruled = spoiled.is_some() && !page.rows.is_empty();
+            for row in &page.rows {
+                let own =
+                    witnesses.objections(row, page, self.site.vouched_for == Some(page.release));
+                let hold =
+                    witnesses.verdict(row, page, spoiled.iter().cloned().chain(own).collect());
+                is_overruled &= witnesses.release(row, cause).is_some();
+                match hold {
+                    Some(hold) => review.holds.push(hold),
+                    None => earlier.extend(witnesses.borne_out(row)),
+                }
+            }
+            review.doubts.extend(flaw.filter(|_| !is_overruled).map(
+                |Flaw { suspicion, reason, .. }| Doubt {
+                    capture_id: page.id().clone(),
+                    release: page.release,
+                    suspicion,
+                    reason,
+                },
+            ));
+        }
+        Ok((review, earlier))
+    }
+
+    /// What follows for rows that were judged before, now that their history is another. It holds no
+    /// row that counts, unless a person has rejected the same price.
+    pub(crate) async fn judge_again(&self, pages: &[Page]) -> Result<Review> {
+        let (witnesses, mut comparisons) =
+            self.witnesses(pages, &pages.iter().collect::<Vec<_>>()).await?;
+        let mut holds = Vec::new();
+        for (page, row) in
+            pages.iter().flat_map(|page| page.rows.iter().map(move |row| (page, row)))
+        {
+            let stored = self.view.hold(&row.observation_id);
+            let objections = match stored {
+                Some(hold) if hold.state != HoldState::Held => continue,
+                Some(hold) if !self.rests_on_history(hold, row) => {
+                    vec![(hold.cause, hold.reason.clone())]
+                }
+                _ => Vec::from_iter(witnesses.unlikely(row, page)),
+            };
+            holds.extend(match (stored, witnesses.verdict(row, page, objections)) {
+                (_, Some(hold)) if hold.state == HoldState::Rejected => Some(hold),
+                (Some(_), Some(hold)) if hold.state == HoldState::Released => Some(hold),
+                (Some(hold), None) => {
+                    let signature = by_itself("its history no longer contradicts it".into());
+                    Some(hold.decided(HoldState::Released, signature))
+                }
+                _ => None,
+            });
+        }
+        // No person will be asked about a row that counts, so what no parser confirms is left out.
+        let unconfirmed: HashSet<_> = pages
+            .iter()
+            .flat_map(|page| page.rows.iter().map(move |row| (page, row)))
+            .filter(|(page, row)| {
+                self.view.hold(&row.observation_id).is_none()
+                    && witnesses
+                        .unlikely(row, page)
+                        .is_some_and(|(cause, _)| cause == Cause::ParserChange)
+            })
+            .map(|(page, row)| (page.id(), &row.offer_id))
+            .collect();
+        comparisons.retain(|it| !unconfirmed.contains(&(&it.capture_id, &it.offer_id)));
+        keep_new(&mut comparisons, self.view);
+        Ok(Review { holds, comparisons, doubts: Vec::new() })
+    }
+
+    /// Whether an offer's history alone can say that the hold on its row is over.
+    fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
+        matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::ParserChange)
+            && self.past.trusted(row).is_some()
+    }
+
+    /// The witnesses without any second reading, and what the site changed across a change of parser.
+    async fn witnesses(
+        &self,
+        pages: &[Page],
+        judged: &[&Page],
+    ) -> Result<(Witnesses<'a>, Vec<Comparison>)> {
+        let Self { services, site, past, .. } = *self;
+        let comparing =
+            stream::iter(0..judged.len()).map(|at| compare(services, &site.log, past, judged[at]));
+        let mut comparing = std::pin::pin!(comparing.buffered(services.reader.window()));
+        let (mut befores, mut comparisons) = (HashMap::new(), Vec::new());
+        while let Some(compared) = comparing.try_next().await? {
+            befores.extend(compared.befores);
+            comparisons.extend(compared.changes);
+        }
+        let witnesses = Witnesses {
+            past,
+            range: Range::of(pages, past),
+            second: SecondReadings::default(),
+            befores,
+            currency: site.currency.as_deref(),
+            max_factor: site.max_factor,
+        };
+        Ok((witnesses, comparisons))
+    }
+
+    /// Has automatic extraction read a sample and the odd pages, and then all if it objects to any.
+    async fn read_again(
+        &self,
+        witnesses: &mut Witnesses<'_>,
+        answers: &Answers<'_>,
+        judged: &[&Page],
+    ) -> Result<()> {
+        let readable = judged.iter().copied().filter(|page| self.site.has_second_reading(page));
+        let is_checked =
+            |page: &&Page| page.has_prices() && self.site.vouched_for != Some(page.release);
+        let priced: Vec<&Page> = readable.clone().filter(is_checked).collect();
+        let odd = readable
+            .filter(|page| answers.flaw(page, None).is_some() || self.is_notable(page))
+            .collect();
+        witnesses.second.read(self.services, SecondReadings::sample(&priced)).await?;
+        witnesses.second.read(self.services, odd).await?;
+
+        let is_disputed = |page: &&Page| {
+            let mut disputed =
+                page.rows.iter().filter(|row| witnesses.second.objection(row, page).is_some());
+            disputed.any(|row| witnesses.release(row, Cause::SecondReading).is_none())
+        };
+        if priced.iter().any(is_disputed) {
+            witnesses.second.read(self.services, priced).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether a page has lost an offer, or has one that moved by much or was contradicted before.
+    fn is_notable(&self, page: &Page) -> bool {
+        let has_moved = |row: &Row| {
+            self.past.trusted(row).is_some_and(|before| {
+                let prices = row.price.zip(before.row.price);
+                prices.is_some_and(|(now, then)| factor(now, then) > NOTABLE_FACTOR)
+                    && !is_sale(row, before.row)
+            })
+        };
+        page.priced().any(|row| has_moved(row) || self.past.holds(row).next().is_some())
+            || self
+                .past
+                .last_good(page)
+                .is_some_and(|good| lost_offers(page, good).next().is_some())
+    }
+}

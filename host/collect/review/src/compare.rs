@@ -1,0 +1,210 @@
+//! Telling the site's changes from the parser's, where two releases read an offer's two pages.
+//!
+//! Both pages are read by one parser: the new release, the old one, or automatic extraction. What
+//! that finds changed, the site changed.
+
+use anyhow::Result;
+use pricetrail_archive::{Change, Comparison, ReleaseLog};
+use pricetrail_history::Services;
+use pricetrail_model::{Amount, Availability, ObservationId, ReleaseChoice};
+
+use crate::answers::lost_offers;
+use crate::page::{Page, Row};
+use crate::past::Past;
+
+/// An offer's earlier price, in the terms of the release that read its new one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Before {
+    /// Two parsers read it so.
+    Sure(Amount),
+    /// The new release reads it so, and nothing else does.
+    Claimed(Amount),
+    /// No parser reads both pages as the rows have them.
+    Unknown,
+}
+
+/// What was found for one page.
+#[derive(Default)]
+pub(crate) struct Compared {
+    pub(crate) changes: Vec<Comparison>,
+    pub(crate) befores: Vec<(ObservationId, Before)>,
+}
+
+/// Compares a page with each earlier one that another release read and that had its offers.
+pub(crate) async fn compare(
+    services: &Services,
+    log: &ReleaseLog,
+    past: &Past,
+    page: &Page,
+) -> Result<Compared> {
+    let good = past.last_good(page);
+    let mut earlier: Vec<&Page> =
+        page.priced().filter_map(|row| Some(past.trusted(row)?.page)).chain(good).collect();
+    earlier.retain(|then| then.release != page.release);
+    earlier.sort_by_key(|then| then.id());
+    earlier.dedup_by_key(|then| then.id());
+
+    let mut compared = Compared::default();
+    for then in earlier {
+        let is_own_past = good.is_some_and(|good| good.id() == then.id());
+        let pair = Pair::read(services, log, then, page).await?;
+        for row in page.priced() {
+            let stored = past.trusted(row);
+            if stored.map_or(is_own_past, |stored| stored.page.id() == then.id()) {
+                let before = pair.before(row, stored.and_then(|stored| stored.row.price));
+                let previous = match before {
+                    Before::Sure(price) | Before::Claimed(price) => Some(price),
+                    // The row is held, so this counts only if a person releases it.
+                    Before::Unknown => stored.and_then(|stored| stored.row.price),
+                };
+                if previous.is_some() && previous != row.price {
+                    compared.changes.push(Comparison {
+                        previous_price: previous,
+                        ..pair.change(Change::Price, row)
+                    });
+                }
+                compared.befores.push((row.observation_id.clone(), before));
+            }
+        }
+        if is_own_past {
+            compared.changes.extend(pair.changes_of_stock());
+        }
+    }
+    Ok(compared)
+}
+
+/// One parser's readings of the earlier and the later page.
+struct Both {
+    then: Page,
+    now: Page,
+    /// Whether its ids are those of the earlier rows, and of the later.
+    has_ids_of: [bool; 2],
+}
+
+impl Both {
+    /// The rows about the same offer as `row`, of the earlier (0) or later (1) page, on both pages.
+    fn twins<'a>(
+        &'a self,
+        row: &'a Row,
+        side: usize,
+    ) -> [impl Iterator<Item = &'a Row> + Clone; 2] {
+        let is_twin = move |other: &&Row| match self.has_ids_of[side] {
+            true => other.offer_id == row.offer_id,
+            false => other.resembles(row),
+        };
+        [&self.then, &self.now].map(|page| page.rows.iter().filter(is_twin))
+    }
+
+    /// Its earlier price of the offer, if it reads the later one as `row` has it.
+    fn price_before(&self, row: &Row) -> Option<Amount> {
+        let twin = self.twins(row, 1).into_iter().nth(1)?.find(|twin| twin.price == row.price)?;
+        self.then.rows.iter().find(|then| then.offer_id == twin.offer_id)?.price
+    }
+}
+
+/// Two pages, and each parser that finds offers on both.
+struct Pair<'a> {
+    then: &'a Page,
+    now: &'a Page,
+    new: Option<Both>,
+    old: Option<Both>,
+    automatic: Option<Both>,
+}
+
+impl<'a> Pair<'a> {
+    async fn read(
+        services: &Services,
+        log: &ReleaseLog,
+        then: &'a Page,
+        now: &'a Page,
+    ) -> Result<Self> {
+        let parser_of = async |page: &Page| {
+            services.reader.load(&log.resolve(ReleaseChoice::Pinned(page.release))?).await
+        };
+        let both = |then: Option<Page>, now: Option<Page>, has_ids_of| {
+            let (then, now) = then.zip(now)?;
+            let reads = |page: &Page| page.has_offers() || page.is_known_empty();
+            (reads(&then) && reads(&now)).then_some(Both { then, now, has_ids_of })
+        };
+        let again = then.read_by(services, &parser_of(now).await?).await?;
+        let priced = |page: &Page| {
+            page.rows.iter().map(|row| (row.offer_id.clone(), row.price)).collect::<Vec<_>>()
+        };
+        let is_alike = again.as_ref().is_some_and(|again| priced(again) == priced(then));
+        let new = both(again, Some(now.clone()), [is_alike, true]);
+        let mut pair = Self { then, now, new, old: None, automatic: None };
+        if !is_alike {
+            let old = now.read_by(services, &parser_of(then).await?).await?;
+            pair.old = both(Some(then.clone()), old, [true, false]);
+            let automatic = services.reader.automatic().await?;
+            let (then, now) = (
+                then.read_by(services, &automatic).await?,
+                now.read_by(services, &automatic).await?,
+            );
+            pair.automatic = both(then, now, [false, false]);
+        }
+        Ok(pair)
+    }
+
+    /// `stored` is the offer's earlier price as the old release read it.
+    fn before(&self, row: &Row, stored: Option<Amount>) -> Before {
+        let [new, old, automatic] =
+            [&self.new, &self.old, &self.automatic].map(|both| both.as_ref()?.price_before(row));
+        // The new release may misread the old page, as after a redesign. So it needs a second voice
+        // to say that the price has changed, and none to say that it has not.
+        let seconded = [
+            new.filter(|_| new == stored || new == automatic),
+            automatic.filter(|_| automatic == stored),
+        ];
+        match seconded.into_iter().flatten().next() {
+            Some(price) => Before::Sure(price),
+            None => match ([new, automatic].contains(&row.price), row.price, old) {
+                (true, Some(unchanged), _) => Before::Claimed(unchanged),
+                (_, _, Some(old)) => Before::Sure(old),
+                _ => Before::Unknown,
+            },
+        }
+    }
+
+    /// The offers that came, went or sold out.
+    fn changes_of_stock(&self) -> Vec<Comparison> {
+        let any = |row: &Row, side, test: &dyn Fn([Vec<&Row>; 2]) -> bool| {
+            let mut parsers = [&self.new, &self.old, &self.automatic].into_iter().flatten();
+            parsers.any(|both| test(both.twins(row, side).map(Iterator::collect)))
+        };
+        let is_sold_out =
+            |rows: &[&Row]| rows.iter().all(|row| row.availability == Availability::OutOfStock);
+        let mut changes = Vec::new();
+        for row in &self.now.rows {
+            let is_known = self.then.rows.iter().any(|then| then.offer_id == row.offer_id);
+            if !is_known && any(row, 1, &|[then, now]| then.is_empty() && !now.is_empty()) {
+                changes.push(self.change(Change::New, row));
+            }
+            if is_sold_out(&[row])
+                && any(row, 1, &|[then, now]| {
+                    !is_sold_out(&then) && !now.is_empty() && is_sold_out(&now)
+                })
+            {
+                changes.push(self.change(Change::SoldOut, row));
+            }
+        }
+        for row in lost_offers(self.now, self.then) {
+            if any(row, 0, &|[then, now]| !then.is_empty() && now.is_empty()) {
+                changes.push(self.change(Change::Vanished, row));
+            }
+        }
+        changes
+    }
+
+    fn change(&self, change: Change, row: &Row) -> Comparison {
+        Comparison {
+            change,
+            offer_id: row.offer_id.clone(),
+            capture_id: self.now.id().clone(),
+            release: self.now.release,
+            previous_capture_id: self.then.id().clone(),
+            previous_release: self.then.release,
+            previous_price: None,
+        }
+    }
+}

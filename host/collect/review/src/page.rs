@@ -1,0 +1,202 @@
+//! As much of a reading and its rows as a review needs.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use jiff::civil::Date;
+use pricetrail_archive::{CaptureEntry, Damaged, ReadingRef};
+use pricetrail_history::{Answer, Excerpt, LoadedParser, Services};
+use pricetrail_model::{
+    Amount, Availability, Capture, CaptureId, Observation, ObservationId, OfferId, Outcome, Version,
+};
+use pricetrail_tables::tables::OBSERVATIONS;
+use pricetrail_tables::{Parsed, Table};
+use serde::Deserialize;
+
+/// One observation. The table `observations` documents its fields.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) observation_id: ObservationId,
+    pub(crate) offer_id: OfferId,
+    pub(crate) page_path: String,
+    pub(crate) own_page: bool,
+    pub(crate) conflict: bool,
+    pub(crate) name: Option<String>,
+    pub(crate) sku: Option<String>,
+    pub(crate) image: Option<String>,
+    pub(crate) variant: Option<String>,
+    pub(crate) size: Option<String>,
+    pub(crate) colour: Option<String>,
+    pub(crate) departure_date: Option<Date>,
+    pub(crate) price: Option<Amount>,
+    pub(crate) regular_price: Option<Amount>,
+    pub(crate) currency: Option<String>,
+    pub(crate) availability: Availability,
+}
+
+impl Excerpt for Row {
+    const TABLE: &'static Table = &OBSERVATIONS;
+    const COLUMNS: &'static [&'static str] = &[
+        "observation_id",
+        "offer_id",
+        "page_path",
+        "own_page",
+        "conflict",
+        "name",
+        "sku",
+        "image",
+        "variant",
+        "size",
+        "colour",
+        "departure_date",
+        "price",
+        "regular_price",
+        "currency",
+        "availability",
+    ];
+
+    fn capture(&self) -> &CaptureId {
+        &self.observation_id.capture
+    }
+}
+
+impl From<Observation> for Row {
+    fn from(row: Observation) -> Self {
+        let offer = row.offer;
+        Self {
+            observation_id: row.observation_id,
+            offer_id: row.offer_id,
+            page_path: row.page_path,
+            own_page: row.own_page,
+            conflict: row.conflict,
+            name: offer.name,
+            sku: offer.sku,
+            image: offer.image,
+            variant: offer.variant,
+            size: offer.size,
+            colour: offer.colour,
+            departure_date: offer.departure_date,
+            price: offer.price,
+            regular_price: offer.regular_price,
+            currency: offer.currency,
+            availability: offer.availability,
+        }
+    }
+}
+
+impl Row {
+    /// Whether it says anything of what is on sale. An error notice has a heading too.
+    pub(crate) fn has_substance(&self) -> bool {
+        self.price.is_some() || self.availability != Availability::Unknown
+    }
+
+    /// Whether a row of another parser, whose ids may differ, can be about the same offer.
+    pub(crate) fn resembles(&self, other: &Self) -> bool {
+        let agree = |a: &Option<String>, b: &Option<String>| {
+            a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
+        };
+        self.departure_date == other.departure_date
+            && (self.own_page && other.own_page || self.page_path == other.page_path)
+            && agree(&self.size, &other.size)
+            && agree(&self.colour, &other.colour)
+    }
+}
+
+/// One capture as one parser read it.
+#[derive(Clone, Debug)]
+pub(crate) struct Page {
+    pub(crate) capture: CaptureEntry,
+    pub(crate) release: Version,
+    pub(crate) answer: Answer,
+    pub(crate) has_follow_ups: bool,
+    pub(crate) rows: Vec<Row>,
+}
+
+impl Page {
+    pub(crate) fn new(capture: CaptureEntry, parsed: &Parsed) -> Self {
+        Self {
+            capture,
+            release: parsed.release,
+            answer: parsed.into(),
+            has_follow_ups: !parsed.reading.follow_ups.is_empty(),
+            rows: parsed.observations().into_iter().map(Row::from).collect(),
+        }
+    }
+
+    /// The pages of some committed readings, which must be in the order committed.
+    pub(crate) async fn stored(
+        services: &Services,
+        readings: &[ReadingRef<'_>],
+    ) -> Result<Vec<Self>> {
+        let answers: Vec<Answer> = services.excerpts(readings).await?;
+        let mut answers: HashMap<_, _> =
+            answers.into_iter().map(|answer| (answer.capture_id.clone(), answer)).collect();
+        let mut rows: HashMap<CaptureId, Vec<Row>> = HashMap::new();
+        for row in services.excerpts::<Row>(readings).await? {
+            rows.entry(row.capture().clone()).or_default().push(row);
+        }
+        let page = |ReadingRef { entry, capture, .. }: &ReadingRef<'_>| {
+            Ok(Self {
+                capture: (*capture).clone(),
+                release: entry.release,
+                answer: answers.remove(&capture.id).context("a reading has no row")?,
+                has_follow_ups: !entry.follow_ups.is_empty(),
+                rows: rows.remove(&capture.id).unwrap_or_default(),
+            })
+        };
+        readings.iter().map(page).collect()
+    }
+
+    /// The same capture as another parser reads it, unless the archive has lost it.
+    pub(crate) async fn read_by(
+        &self,
+        services: &Services,
+        parser: &LoadedParser,
+    ) -> Result<Option<Self>> {
+        let (parser, entry, release) = (parser.clone(), self.capture.clone(), self.release);
+        let read = move |Capture { record, body }| {
+            Self::new(
+                entry,
+                &Parsed { reading: parser.parse(&record.page, &body), record, release },
+            )
+        };
+        Ok(Damaged::tolerate(services.reader.with_capture(&self.capture, read).await)?.ok())
+    }
+
+    pub(crate) fn id(&self) -> &CaptureId {
+        &self.capture.id
+    }
+
+    pub(crate) fn priced(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.rows.iter().filter(|row| row.price.is_some())
+    }
+
+    pub(crate) fn has_prices(&self) -> bool {
+        self.priced().next().is_some()
+    }
+
+    pub(crate) fn has_offers(&self) -> bool {
+        self.rows.iter().any(Row::has_substance)
+    }
+
+    /// Whether the parser found offers or a way to them.
+    pub(crate) fn has_substance(&self) -> bool {
+        self.has_offers() || self.has_follow_ups
+    }
+
+    /// Whether the parser knows it for a product with nothing on sale. Rules that only miss warn.
+    pub(crate) fn is_known_empty(&self) -> bool {
+        self.answer.outcome == Outcome::Offers
+            && self.rows.is_empty()
+            && self.answer.warnings.is_empty()
+    }
+
+    /// The first row of the product whose page it is.
+    pub(crate) fn product(&self) -> Option<&Row> {
+        self.rows.iter().find(|row| row.own_page)
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.product()?.name.as_deref()
+    }
+}

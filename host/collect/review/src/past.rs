@@ -1,0 +1,194 @@
+//! What a site's earlier periods say of the pages under review.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use pricetrail_archive::{Belief, Damaged, Hold, PeriodView, ReadingRef};
+use pricetrail_history::Services;
+use pricetrail_model::{CaptureId, DateRange, OfferId, Period};
+use url::Url;
+
+use crate::page::{Page, Row};
+
+/// How many periods back an offer's last sound price is looked for.
+pub(crate) const PERIODS: usize = 13;
+/// How many are searched for a page that none of them has. Nearly every run meets a new page.
+const PERIODS_FOR_NEW_PAGES: usize = 4;
+
+/// An earlier answer to a request, with only the rows that count.
+pub(crate) struct Earlier {
+    pub(crate) page: Page,
+    pub(crate) is_doubted: bool,
+    has_held_rows: bool,
+}
+
+/// An offer's last priced row that counts, and its page.
+#[derive(Clone, Copy)]
+pub(crate) struct Trusted<'a> {
+    pub(crate) row: &'a Row,
+    pub(crate) page: &'a Page,
+}
+
+/// What tells an offer again at another URL: its SKU, variant and departure.
+type Article = (String, Option<String>, Option<Date>);
+
+/// Each list has the newest first.
+#[derive(Default)]
+pub(crate) struct Past {
+    /// By the slot that the request has in the period under review.
+    by_slot: HashMap<CaptureId, Vec<Arc<Earlier>>>,
+    by_url: HashMap<Url, Vec<Arc<Earlier>>>,
+    offers: HashMap<OfferId, (Arc<Earlier>, usize)>,
+    /// `None` where several offers share an article.
+    articles: HashMap<Article, Option<OfferId>>,
+    holds: HashMap<OfferId, Vec<Hold>>,
+    /// Why a period could not be read.
+    pub(crate) damage: Vec<String>,
+}
+
+impl Past {
+    /// Goes back from `view` until each of `pages` has its history, and reads no other page's rows.
+    pub(crate) async fn of(services: &Services, view: &PeriodView, pages: &[Page]) -> Result<Self> {
+        let mut past = Self::default();
+        past.add_holds(view);
+        let Some(newest) = pages.iter().map(|page| page.capture.captured_at).max() else {
+            return Ok(past);
+        };
+        let range = DateRange { from: None, to: Some(view.period.last_day()) };
+        let mut periods = services.archive.periods(&view.site, range).await?;
+        periods.retain(|period| *period != view.period);
+
+        let present: HashSet<&Url> = view.captures().map(|entry| &entry.url).collect();
+        let mut open: Vec<&Page> = pages.iter().collect();
+        for (age, period) in periods.into_iter().rev().take(PERIODS).enumerate() {
+            let wanted: HashSet<&Url> = open.iter().map(|page| &page.capture.url).collect();
+            let is_wanted = |reading: &ReadingRef<'_>| {
+                let url = &reading.capture.url;
+                // A page that has just left may have handed its offers to a new one.
+                (wanted.contains(url) || age == 0 && !present.contains(url))
+                    && reading.capture.captured_at < newest
+            };
+            let read = async {
+                let earlier = services.archive.period(&view.site, period).await?;
+                past.add(services, &earlier, view.period, is_wanted).await
+            };
+            if let Err(damage) = Damaged::tolerate(read.await)? {
+                past.damage.push(format!("prices were not all compared with {period}: {damage}"));
+            }
+            open.retain(|page| past.needs_more(page, age + 1));
+            if open.is_empty() {
+                break;
+            }
+        }
+        Ok(past)
+    }
+
+    async fn add(
+        &mut self,
+        services: &Services,
+        view: &PeriodView,
+        present: Period,
+        is_wanted: impl Fn(&ReadingRef<'_>) -> bool,
+    ) -> Result<()> {
+        self.add_holds(view);
+        let readings: Vec<_> = view.readings(Belief::Best).filter(is_wanted).collect();
+        let mut pages: Vec<_> =
+            Page::stored(services, &readings).await?.into_iter().zip(readings).collect();
+        // The first row of an offer is kept, so this is the order in which rows win.
+        pages.sort_by_key(|(page, _)| {
+            (
+                page.product().is_none(),
+                page.capture.imported,
+                std::cmp::Reverse(page.capture.captured_at),
+            )
+        });
+        for (mut page, reading) in pages {
+            let all = page.rows.len();
+            page.rows.retain(|row| view.believes(&row.observation_id, Belief::Best));
+            let (is_doubted, has_held_rows) =
+                (view.doubt(reading).is_some(), page.rows.len() < all);
+            self.add_page(Arc::new(Earlier { page, is_doubted, has_held_rows }), present);
+        }
+        Ok(())
+    }
+
+    fn add_page(&mut self, earlier: Arc<Earlier>, present: Period) {
+        let Page { capture, rows, .. } = &earlier.page;
+        for (index, row) in rows.iter().enumerate() {
+            if row.price.is_none() || row.conflict || self.offers.contains_key(&row.offer_id) {
+                continue;
+            }
+            self.offers.insert(row.offer_id.clone(), (earlier.clone(), index));
+            if let Some(article) = article(row) {
+                let only = self.articles.entry(article).and_modify(|only| *only = None);
+                only.or_insert_with(|| Some(row.offer_id.clone()));
+            }
+        }
+        self.by_slot.entry(capture.slot().in_period(present)).or_default().push(earlier.clone());
+        self.by_url.entry(capture.url.clone()).or_default().push(earlier);
+    }
+
+    fn add_holds(&mut self, view: &PeriodView) {
+        let mut seen = HashSet::new();
+        for hold in view.manifests().iter().rev().flat_map(|manifest| &manifest.review.holds) {
+            if seen.insert(&hold.observation_id) {
+                self.holds.entry(hold.offer_id.clone()).or_default().push(hold.clone());
+            }
+        }
+    }
+
+    fn needs_more(&self, page: &Page, periods_read: usize) -> bool {
+        let Some(last) = self.answers(page).first() else {
+            return periods_read < PERIODS_FOR_NEW_PAGES;
+        };
+        let is_whole = |earlier: &&Arc<Earlier>| {
+            !earlier.is_doubted && !earlier.has_held_rows && earlier.page.has_substance()
+        };
+        match self.answers(page).iter().find(is_whole) {
+            // An offer that a whole page lacked is new. One that had no price there may have had one before.
+            Some(whole) => page.priced().any(|row| {
+                !self.offers.contains_key(&row.offer_id)
+                    && whole.page.rows.iter().any(|then| then.offer_id == row.offer_id)
+            }),
+            None => last.is_doubted || page.has_substance(),
+        }
+    }
+
+    /// The earlier answers to a page's request. An import has no slot, and is found by its URL.
+    pub(crate) fn answers(&self, page: &Page) -> &[Arc<Earlier>] {
+        let imported = |answers: &&Vec<Arc<Earlier>>| {
+            page.capture.imported || answers[0].page.capture.imported
+        };
+        let by_url = || self.by_url.get(&page.capture.url).filter(imported);
+        self.by_slot.get(page.capture.slot()).or_else(by_url).map_or(&[], Vec::as_slice)
+    }
+
+    /// The page as it was when it last had offers or led to some.
+    pub(crate) fn last_good(&self, page: &Page) -> Option<&Page> {
+        let sound = self.answers(page).iter().filter(|earlier| !earlier.is_doubted);
+        sound.map(|earlier| &earlier.page).find(|earlier| earlier.has_substance())
+    }
+
+    pub(crate) fn trusted(&self, row: &Row) -> Option<Trusted<'_>> {
+        let moved = || self.offers.get(self.articles.get(&article(row)?)?.as_ref()?);
+        let (earlier, index) = self.offers.get(&row.offer_id).or_else(moved)?;
+        Some(Trusted { row: &earlier.page.rows[*index], page: &earlier.page })
+    }
+
+    /// The last priced row that counts of every offer.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.offers.values().map(|(earlier, index)| &earlier.page.rows[*index])
+    }
+
+    /// How the offer's other contradicted rows stand, those of the period under review included.
+    pub(crate) fn holds<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a Hold> + Clone {
+        let all = self.holds.get(&row.offer_id).into_iter().flatten();
+        all.filter(|hold| hold.observation_id != row.observation_id)
+    }
+}
+
+fn article(row: &Row) -> Option<Article> {
+    Some((row.sku.clone()?, row.variant.clone(), row.departure_date))
+}

@@ -1,0 +1,83 @@
+//! Whether a page shows its own product.
+
+use std::collections::{HashMap, HashSet};
+
+use pricetrail_model::{CaptureId, RequestKind};
+
+use crate::page::{Page, Row};
+use crate::past::Past;
+
+/// Without a history, this many pages must show one product, and a quarter of the site's.
+const CROWD: usize = 4;
+
+/// The pages that show the same product as other pages do.
+#[derive(Default)]
+pub(crate) struct Doubles {
+    /// Those that should show another, with the reason.
+    pub(crate) wrong: HashMap<CaptureId, String>,
+    /// Those that lead to the product's own page, as a shop does with a product that it has dropped.
+    /// The marts take them for gone.
+    pub(crate) forwarded: HashSet<CaptureId>,
+}
+
+impl Doubles {
+    pub(crate) fn among(pages: &[Page], past: &Past) -> Self {
+        let mut groups: HashMap<_, Vec<&Page>> = HashMap::new();
+        for page in pages.iter().filter(|page| page.answer.request_kind == RequestKind::Page) {
+            if let Some(row) =
+                page.product().filter(|row| row.has_substance() && row.name.is_some())
+            {
+                let Row { name, sku, image, colour, price, .. } = row;
+                groups.entry((name, sku, image, colour, price)).or_default().push(page);
+            }
+        }
+        let products: usize = groups.values().map(Vec::len).sum();
+        let mut doubles = Self::default();
+        for group in groups.values().filter(|group| group.len() > 1) {
+            doubles.add(group, products, past);
+        }
+        doubles
+    }
+
+    fn add(&mut self, group: &[&Page], products: usize, past: &Past) {
+        let paths: HashSet<&str> =
+            group.iter().map(|page| page.answer.page_path.as_str()).collect();
+        let former_name = |page: &Page| past.last_good(page).and_then(Page::name);
+        // The colours of one garment may look alike, but then they always have.
+        let were_distinct =
+            group.iter().filter_map(|page| former_name(page)).collect::<HashSet<_>>().len() > 1;
+        let is_crowd = paths.len() >= CROWD.max(products.div_ceil(4));
+        for page in group {
+            let target = page.answer.moved_to();
+            if paths.len() < CROWD && target.is_some_and(|target| paths.contains(target)) {
+                self.forwarded.insert(page.id().clone());
+                continue;
+            }
+            let (name, others) = (page.name().unwrap_or_default(), paths.len() - 1);
+            let shared = format!("it shows “{name}”, as {others} other pages do");
+            let reason = match former_name(page) {
+                _ if others == 0 => continue,
+                Some(former) if former != name && were_distinct => {
+                    format!("{shared}, and was “{former}”")
+                }
+                None if were_distinct || is_crowd => shared,
+                _ => continue,
+            };
+            self.wrong.insert(page.id().clone(), reason);
+        }
+    }
+}
+
+/// Why a row is not the product that its offer was: all three of name, SKU and price differ.
+pub(crate) fn replaced(row: &Row, before: &Row) -> Option<String> {
+    let changed = |now: &Option<String>, then: &Option<String>| {
+        now.is_some() && then.is_some() && now != then
+    };
+    (changed(&row.name, &before.name)
+        && changed(&row.sku, &before.sku)
+        && row.price != before.price)
+        .then(|| {
+            let [now, then] = [row, before].map(|row| row.name.as_deref().unwrap_or_default());
+            format!("it shows “{now}”, with another SKU, and was “{then}”")
+        })
+}

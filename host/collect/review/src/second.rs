@@ -1,0 +1,116 @@
+//! A second reading of a page, by automatic extraction.
+//!
+//! It costs more than the first, so it is made of the pages that look odd and of a sample. If one of
+//! them is contradicted, it is made of all.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+use pricetrail_history::Services;
+use pricetrail_model::{Amount, CaptureId, Digest};
+
+use crate::page::{Page, Row};
+use crate::prices::factor;
+
+/// The sample has one page in this many, and at least [`LEAST`].
+const ONE_IN: usize = 16;
+/// So many pages miss a fault on a quarter of a site once in a thousand runs.
+const LEAST: usize = 24;
+/// Up to this factor, two amounts differ by rounding.
+const ROUNDING: f64 = 1.01;
+/// From this factor on, two amounts are different things, such as a deposit and a fare.
+const GROSS: f64 = 1.5;
+
+/// What automatic extraction says of one row.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Opinion {
+    Agrees,
+    Differs(Amount),
+}
+
+impl Opinion {
+    /// `None` if it has no price for the offer, or none that the parser has not got too: it may know
+    /// of one room where the parser reads three.
+    fn of(row: &Row, page: &Page, second: &Page) -> Option<Self> {
+        let price = row.price?;
+        let is =
+            |own: &Row, other: Amount| own.price.is_some_and(|own| factor(own, other) <= ROUNDING);
+        let twins = second
+            .rows
+            .iter()
+            .filter(|other| other.resembles(row) && other.currency == row.currency);
+        let nearest = twins
+            .filter_map(|other| other.price)
+            .min_by(|a, b| factor(*a, price).total_cmp(&factor(*b, price)))?;
+        if is(row, nearest) {
+            return Some(Self::Agrees);
+        }
+        let is_a_siblings = page.rows.iter().any(|own| own.resembles(row) && is(own, nearest));
+        (!is_a_siblings).then_some(Self::Differs(nearest))
+    }
+}
+
+/// The second readings of one review.
+#[derive(Default)]
+pub(crate) struct SecondReadings {
+    pages: HashMap<CaptureId, Page>,
+    /// How many pages it agrees and disagrees with.
+    agreed: usize,
+    disagreed: usize,
+}
+
+impl SecondReadings {
+    /// A fair sample of `pages`, which is another in each period.
+    pub(crate) fn sample<'a>(pages: &[&'a Page]) -> Vec<&'a Page> {
+        let mut drawn = pages.to_vec();
+        drawn.sort_by_cached_key(|page| Digest::of(page.id().to_string()).prefix::<8>());
+        drawn.truncate(LEAST.max(pages.len() / ONE_IN));
+        drawn
+    }
+
+    /// Reads those of `pages` that it has not read yet.
+    pub(crate) async fn read(&mut self, services: &Services, mut pages: Vec<&Page>) -> Result<()> {
+        pages.retain(|page| !self.pages.contains_key(page.id()));
+        if pages.is_empty() {
+            return Ok(());
+        }
+        let automatic = services.reader.automatic().await?;
+        let reads: Vec<_> = pages.iter().map(|page| page.read_by(services, &automatic)).collect();
+        let seconds: Vec<_> =
+            stream::iter(reads).buffered(services.reader.window()).try_collect().await?;
+        for (page, second) in pages.into_iter().zip(seconds) {
+            let Some(second) = second else { continue };
+            let opinions: Vec<_> =
+                page.rows.iter().filter_map(|row| Opinion::of(row, page, &second)).collect();
+            let differs = opinions.iter().any(|opinion| *opinion != Opinion::Agrees);
+            self.disagreed += usize::from(differs);
+            self.agreed += usize::from(!differs && !opinions.is_empty());
+            self.pages.insert(page.id().clone(), second);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn of(&self, page: &Page) -> Option<&Page> {
+        self.pages.get(page.id())
+    }
+
+    pub(crate) fn opinion(&self, row: &Row, page: &Page) -> Option<Opinion> {
+        Opinion::of(row, page, self.of(page)?)
+    }
+
+    /// Why it contradicts a row. Automatic extraction errs by site, so a small difference counts only
+    /// on a site where it mostly agrees, or where it has the row's price as the struck-out one.
+    pub(crate) fn objection(&self, row: &Row, page: &Page) -> Option<String> {
+        let (Opinion::Differs(other), Some(price)) = (self.opinion(row, page)?, row.price) else {
+            return None;
+        };
+        let missed_a_sale = self
+            .of(page)?
+            .rows
+            .iter()
+            .any(|twin| twin.resembles(row) && twin.regular_price == Some(price));
+        (factor(price, other) >= GROSS || self.agreed > self.disagreed || missed_a_sale)
+            .then(|| format!("the parser reads {price}, and automatic extraction {other}"))
+    }
+}

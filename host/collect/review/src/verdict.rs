@@ -1,0 +1,196 @@
+//! What contradicts one row, and what people have already said to that.
+
+use std::collections::HashMap;
+
+use pricetrail_archive::{Cause, Hold, HoldState, Signature};
+use pricetrail_model::ObservationId;
+
+use crate::compare::Before;
+use crate::page::{Page, Row};
+use crate::past::Past;
+use crate::prices::{Range, factor, is_sale};
+use crate::products::replaced;
+use crate::second::{Opinion, SecondReadings};
+
+/// A move of up to this factor is believed without a sale if a second reading has the same price.
+const SECONDED_FACTOR: f64 = 4.0;
+
+/// Something that speaks against a row.
+pub(crate) type Objection = (Cause, String);
+
+/// All that rows are judged by.
+pub(crate) struct Witnesses<'a> {
+    pub(crate) past: &'a Past,
+    pub(crate) range: Range,
+    pub(crate) second: SecondReadings,
+    /// The earlier prices of rows whose offer another release read last.
+    pub(crate) befores: HashMap<ObservationId, Before>,
+    /// The site's currency.
+    pub(crate) currency: Option<&'a str>,
+    /// The factor by which a price may move with nothing to explain it.
+    pub(crate) max_factor: f64,
+}
+
+impl Witnesses<'_> {
+    /// What speaks against a row of a sound page, the likeliest cause first.
+    pub(crate) fn objections(
+        &self,
+        row: &Row,
+        page: &Page,
+        is_vouched_for: bool,
+    ) -> Vec<Objection> {
+        let before = self.past.trusted(row).filter(|before| before.page.release == page.release);
+        let found = [
+            (Cause::OtherProduct, before.and_then(|before| replaced(row, before.row))),
+            (Cause::Currency, self.foreign(row)),
+            (Cause::SecondReading, self.second.objection(row, page).filter(|_| !is_vouched_for)),
+        ];
+        let found = found.into_iter().filter_map(|(cause, reason)| Some((cause, reason?)));
+        found.chain(self.unlikely(row, page)).collect()
+    }
+
+    fn foreign(&self, row: &Row) -> Option<String> {
+        let (currency, site) =
+            (row.currency.as_deref().filter(|_| row.price.is_some())?, self.currency?);
+        let own = self.past.trusted(row).and_then(|before| before.row.currency.as_deref());
+        let accepted = own.or(self.range.usual_currency.as_deref());
+        (currency != site && Some(currency) != accepted)
+            .then(|| format!("its currency is {currency}, and the site's is {site}"))
+    }
+
+    /// What the offer's history says against its price, or else the site's other prices.
+    pub(crate) fn unlikely(&self, row: &Row, page: &Page) -> Option<Objection> {
+        let price = row.price?;
+        let Some(before) =
+            self.past.trusted(row).filter(|before| before.row.currency == row.currency)
+        else {
+            return self.unprecedented(row, page);
+        };
+        let read_again = self.befores.get(&row.observation_id);
+        let earlier = match read_again {
+            Some(Before::Sure(earlier)) => *earlier,
+            _ => before.row.price?,
+        };
+        let is_seconded = self.second.opinion(row, page) == Some(Opinion::Agrees);
+        let most = if is_seconded { self.max_factor.max(SECONDED_FACTOR) } else { self.max_factor };
+        if factor(price, earlier) > most && !is_sale(row, before.row) {
+            return Some((
+                Cause::PriceLevel,
+                format!("{earlier} became {price}, and no sale explains it"),
+            ));
+        }
+        let is_announced =
+            row.regular_price == Some(earlier) || before.row.regular_price == Some(price);
+        (read_again == Some(&Before::Unknown) && price != earlier && !is_announced).then(|| {
+            let (old, new) = (before.page.release, page.release);
+            (
+                Cause::ParserChange,
+                format!(
+                    "{old} read {earlier} and {new} reads {price}, and no parser reads both pages"
+                ),
+            )
+        })
+    }
+
+    fn unprecedented(&self, row: &Row, page: &Page) -> Option<Objection> {
+        let price = row.price?;
+        // An offer may stay held for longer than its last sound price is remembered.
+        let repeated = self.past.holds(row).next().filter(|hold| {
+            hold.state != HoldState::Released
+                && matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
+                && hold.price.is_some_and(|held| factor(held, price) <= self.max_factor)
+        });
+        let outlier = || self.range.outlier(row, self.past.last_good(page), self.max_factor);
+        match repeated {
+            Some(hold) => Some((hold.cause, hold.reason.clone())),
+            None if price.approximate() == 0.0 => {
+                Some((Cause::Outlier, "its price is zero".into()))
+            }
+            None => Some((Cause::Outlier, outlier()?)),
+        }
+    }
+
+    /// How a row stands. A decision on an earlier row of the offer answers the same objection again.
+    pub(crate) fn verdict(
+        &self,
+        row: &Row,
+        page: &Page,
+        objections: Vec<Objection>,
+    ) -> Option<Hold> {
+        let hold = |(cause, reason): &Objection| Hold {
+            observation_id: row.observation_id.clone(),
+            offer_id: row.offer_id.clone(),
+            release: page.release,
+            price: row.price,
+            state: HoldState::Held,
+            cause: *cause,
+            reason: reason.clone(),
+            against: self.past.trusted(row).map(|before| before.row.observation_id.clone()),
+            decision: None,
+        };
+        let as_decided = |objection: &Objection, earlier: &Hold| {
+            Some(hold(objection).decided(earlier.state, earlier.decision.clone()?))
+        };
+        if let Some(rejected) = self.rejection(row, page, !objections.is_empty()) {
+            return as_decided(
+                objections.first().unwrap_or(&(rejected.cause, rejected.reason.clone())),
+                rejected,
+            );
+        }
+        match objections.iter().find(|(cause, _)| self.release(row, *cause).is_none()) {
+            Some(open) => Some(hold(open)),
+            None => {
+                objections.first().and_then(|first| as_decided(first, self.release(row, first.0)?))
+            }
+        }
+    }
+
+    /// The decision that the same price of this offer is wrong.
+    fn rejection<'r>(
+        &'r self,
+        row: &'r Row,
+        page: &Page,
+        is_contradicted: bool,
+    ) -> Option<&'r Hold> {
+        let last =
+            self.past.holds(row).find(|hold| hold.decision.is_some() && hold.price == row.price)?;
+        let still_applies =
+            is_contradicted || last.cause == Cause::Person && last.release == page.release;
+        Some(last).filter(|last| last.state == HoldState::Rejected && still_applies)
+    }
+
+    /// The decision that this objection to this offer is mistaken. A second reading that looks in the
+    /// wrong place is mistaken at any price.
+    pub(crate) fn release<'r>(&'r self, row: &'r Row, cause: Cause) -> Option<&'r Hold> {
+        let applies = |hold: &&Hold| {
+            hold.decision.is_some()
+                && hold.cause == cause
+                && (hold.price == row.price || cause == Cause::SecondReading)
+        };
+        self.past.holds(row).find(applies).filter(|hold| hold.state == HoldState::Released)
+    }
+
+    /// The offer's held rows that a sound `row` bears out, by showing the sale behind their price.
+    pub(crate) fn borne_out(&self, row: &Row) -> Vec<Hold> {
+        let shows_sale = row.regular_price.is_some()
+            && self.past.trusted(row).is_some_and(|before| is_sale(row, before.row));
+        let is_answered = |hold: &&Hold| {
+            shows_sale
+                && (hold.state, hold.cause, hold.price)
+                    == (HoldState::Held, Cause::PriceLevel, row.price)
+        };
+        let reason = || {
+            format!("{} shows the same price with the earlier one struck out", row.observation_id)
+        };
+        self.past
+            .holds(row)
+            .filter(is_answered)
+            .map(|hold| hold.decided(HoldState::Released, by_itself(reason())))
+            .collect()
+    }
+}
+
+/// The signature of a decision that no person made.
+pub(crate) fn by_itself(reason: String) -> Signature {
+    Signature { by: "pricetrail".into(), reason }
+}
