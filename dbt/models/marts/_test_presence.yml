@@ -189,6 +189,7 @@ unit_tests:
       In W2 the rules drop one page, and the site another. A third is listed, not read, and leaves
       in W3.
     given:
+      - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_edits')
         format: csv
         rows: |

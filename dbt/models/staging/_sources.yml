@@ -99,7 +99,7 @@ sources:
         description: "One change of a row's standing. Its latest entry counts, and a row that has none is sound."
         config: { meta: { files: "rows/holds/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -118,7 +118,7 @@ sources:
         description: "One reading that is no evidence of what its page lacks."
         config: { meta: { files: "rows/doubts/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
@@ -131,7 +131,7 @@ sources:
         description: "One difference between the rows of two releases that one parser finds on both pages, so the site made it."
         config: { meta: { files: "rows/comparisons/*/*/*.parquet" } }
         columns:
-          - { name: site, data_type: string, description: "The site's name in the registry." }
+          - { name: site, data_type: string, description: "The site's id: its first name in the registry." }
           - { name: period, data_type: string, description: "The UTC day (2027-01-04) or ISO week (2027-W01) that the row is about." }
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }

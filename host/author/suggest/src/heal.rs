@@ -34,6 +34,8 @@ pub struct Example {
     pub earlier: Bytes,
     /// The reading.
     pub expected: Reading,
+    /// Whether the new page's reading is known to be wrong, or to lack offers.
+    pub is_misread: bool,
 }
 
 impl Example {
@@ -94,7 +96,13 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
             .iter()
             .filter(|example| layout_of(example) == layout && !example.expected.offers.is_empty());
         healer.file = healer.file.at(layout);
-        healer.heal_layout(&own.copied().collect::<Vec<_>>());
+        let (all, mut misread): (Vec<_>, Vec<_>) = own.map(|example| (*example, *example)).unzip();
+        healer.heal_layout(&all, Share::Whole);
+        // A change to a few pages is lost among the others, whose rules still work.
+        misread.retain(|example| example.is_misread);
+        if !misread.is_empty() {
+            healer.heal_layout(&misread, Share::Part);
+        }
     }
 
     let Healer { file, rules, mut doubts, .. } = healer;
@@ -119,6 +127,12 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
     if unfollowed > 0 {
         doubts.push(format!(
             "{unfollowed} pages no longer ask for their follow-ups, whose rules need a person"
+        ));
+    }
+    let unmended = live.iter().filter(|example| example.is_misread).count();
+    if unmended > 0 && rules.is_empty() {
+        doubts.push(format!(
+            "no rule finds the earlier prices of {unmended} pages that are in doubt; if the site has really changed them, `pricetrail held release` says so"
         ));
     }
     let status = match (doubts.is_empty(), rules.is_empty()) {
@@ -185,6 +199,14 @@ fn doubts(comparison: &Comparison, is_changed: bool) -> Vec<String> {
     doubts
 }
 
+/// Which of a layout's pages a repair is for.
+#[derive(Clone, Copy)]
+enum Share {
+    Whole,
+    /// The others still need the old rules.
+    Part,
+}
+
 struct Healer<'e> {
     engine: &'e Module,
     file: File,
@@ -193,7 +215,7 @@ struct Healer<'e> {
 }
 
 impl Healer<'_> {
-    fn heal_layout(&mut self, examples: &[&Example]) {
+    fn heal_layout(&mut self, examples: &[&Example], share: Share) {
         let expected: Vec<_> = examples.iter().map(|example| offers(&example.expected)).collect();
         let fields = Field::among(expected.iter().flatten());
         let mut read = self.probe(examples, false);
@@ -236,7 +258,13 @@ impl Healer<'_> {
             self.doubts.extend(doubt);
         }
         for path in changed {
-            self.keep_as_fallback(&before, &path, examples, &read);
+            match (share, before.get(&path), self.file.get(&path)) {
+                (Share::Part, Some(old), Some(new)) => {
+                    let both = list([items(new), items(old)].concat());
+                    self.file.put(&path, Some(both));
+                }
+                _ => self.keep_as_fallback(&before, &path, examples, &read),
+            }
         }
         // A listing that was known by its tiles still is.
         if before.get(&["listing"]).is_some_and(|test| Some(test) == before.get(&["each"])) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt};
-use pricetrail_archive::{Belief, CaptureEntry, PeriodView, ReleaseLog};
+use pricetrail_archive::{Belief, CaptureEntry, PeriodView, ReleaseLog, Suspicion};
 use pricetrail_author::{recent_periods, spread};
 use pricetrail_history::Services;
 use pricetrail_model::{Capture, ReleaseChoice, SiteId};
@@ -108,7 +108,20 @@ async fn example(
     let expected = services.replayer.read(entry, Some(release)).await?.reading;
     let is_good = !expected.follow_ups.is_empty()
         || expected.offers.iter().any(|offer| offer.price.is_some());
-    Ok(is_good.then_some(Example { now, earlier: earlier.body, expected }))
+    Ok(is_good.then_some(Example {
+        now,
+        earlier: earlier.body,
+        expected,
+        is_misread: is_misread(picked),
+    }))
+}
+
+/// Whether a review has found fault with a page's reading, and not with the site's answer.
+fn is_misread(Picked { view, entry }: &Picked) -> bool {
+    view.reading(&entry.id, Belief::Newest).is_some_and(|reading| {
+        let suspicion = view.doubt(reading).map(|doubt| doubt.suspicion);
+        view.is_suspect(reading) && suspicion.is_none_or(|it| it == Suspicion::Unread)
+    })
 }
 
 /// A page that the site served, and that may be looked at.

@@ -219,10 +219,8 @@ fn a_selector_that_reads_the_deposit_is_contradicted_and_healed() {
     serve(&server, 0..2, trip);
     assert_eq!(status(&project, "2026-03-09"), "held");
     assert_eq!((held(&project).len(), &held(&project)[2]), (10, &"480.00 second_reading".into()));
-    project.publish(
-        "shop",
-        &DEPARTURES.replace("{ css = '.preis' }", "[{ css = '.gesamt' }, { css = '.preis' }]"),
-    );
+    project.ok("parser heal shop");
+    project.ok("parser publish shop");
     assert_eq!(status(&project, "2026-03-10"), "ok");
     let sorted = |options| {
         let mut prices = project.prices(options);

@@ -196,7 +196,7 @@ impl Crawl<'_> {
                     self.accept(parsed, root, reads)?;
                 }
                 Step::Read(Err(damage), _) => self.turn.report.note_damage(damage),
-                Step::Read(Ok(parsed), keep) => {
+                Step::Read(Ok(parsed), is_new) => {
                     let root = parsed.record.id.clone();
                     self.accept(parsed, root, is_new && reads)?;
                 }

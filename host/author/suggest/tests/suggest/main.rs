@@ -34,5 +34,5 @@ fn prices(selectors: &str, specimen: &Specimen) -> Vec<String> {
 }
 
 fn example(selectors: &str, earlier: Specimen, now: Specimen) -> Example {
-    Example { expected: read(selectors, &earlier), earlier: earlier.body, now }
+    Example { expected: read(selectors, &earlier), earlier: earlier.body, now, is_misread: false }
 }
