@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import CORES, Cost, run
+from measure import CORES, Command, Cost, run
 from setting import Setting
 
 SELECTORS = "auto = false\n[page]\nname = { css = 'h1' }\nprice = { css = '.price' }\n"
@@ -42,7 +42,7 @@ def costs(setting: Setting, pages: int) -> Iterator[tuple[str, Cost]]:
     ):
         yield "run", setting.collect(workspace, pages, len(CORES))
         prepare(workspace, pages)
-        row = first_row(setting, workspace)
+        row = first_priced_row(setting, workspace)
         values = {
             "observation": row["observation_id"],
             "capture": row["capture_id"],
@@ -52,14 +52,17 @@ def costs(setting: Setting, pages: int) -> Iterator[tuple[str, Cost]]:
         }
         for name, line in LINES.items():
             words = [word.format_map(values) for word in line.split()]
-            yield name, run([setting.binary, *words], workspace, len(CORES))
+            # The real pages come from many shops, so some of their rows are held for a person.
+            command: Command = [setting.binary, *words, "--unattended"]
+            yield name, run(command, workspace, len(CORES))
 
 
-def first_row(setting: Setting, workspace: Path) -> dict[str, str]:
-    # Only one line is read, since this process's memory counts toward its children's peak.
+def first_priced_row(setting: Setting, workspace: Path) -> dict[str, str]:
+    # Lines are read one by one, since this process's memory counts toward its children's peak.
     command = [str(setting.binary), "rows", "--json"]
     with subprocess.Popen(command, cwd=workspace, stdout=subprocess.PIPE) as rows:
-        return dict(json.loads(rows.stdout.readline() if rows.stdout else ""))
+        parsed = (dict(json.loads(line)) for line in rows.stdout or [])
+        return next(row for row in parsed if row["price"])
 
 
 def prepare(workspace: Path, products: int) -> None:

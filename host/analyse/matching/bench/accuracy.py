@@ -36,7 +36,10 @@ def score(name: str, tables: list[Path], golden: Path, truth: dict[Pair, bool]) 
     print(name, *result.stderr.splitlines()[-3:], sep="\n  ")
     for title, chosen in [
         ("accepted", [line for line in lines if line["status"] == "accepted"]),
-        ("without the precision check", [line for line in lines if line["score"] >= 0.5]),
+        (
+            "without the precision check",
+            [line for line in lines if line["score"] >= 0.5],
+        ),
         ("accepted or for review", lines),
     ]:
         pairs = [(line["product_id"], line["offer_id"]) for line in chosen]
