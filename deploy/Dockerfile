@@ -4,7 +4,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked --package pricetrail && strip target/release/pricetrail
+RUN cargo build --release --locked --package pricetrail
 
 # For sites with render = "browser".
 FROM debian:bookworm-slim AS browser
