@@ -1,4 +1,4 @@
-//! The weekly job: fetches each site's open period, archives it, reads it and judges it.
+//! A run: fetches each site's open period, archives it, reads it and judges it.
 //!
 //! [`collect`] runs a [`Stage`] on every site at once and gives a [`SiteReport`] for each. A site's
 //! turn is in `site.rs`: finish what a crash left, discover, work through the pages (`crawl.rs`),
