@@ -30,7 +30,7 @@ models:
       - grain: { arguments: { columns: [site, concern] } }
     columns:
       - name: concern
-        description: A block in force (blocked), a run that waits (quarantined), or a recent gap (missing).
+        description: A block in force (blocked), a run that waits (quarantined), rows that wait (held), or a recent gap (missing).
       - { name: urgency, description: "The order of the concerns, from 1." }
 
   - name: dash_held
@@ -117,6 +117,7 @@ unit_tests:
   - name: a_lifted_block_is_a_gap_and_an_old_gap_is_no_news
     model: dash_attention
     given:
+      - { input: "ref('dash_held')", rows: [] }
       - { input: "ref('int_runs')", rows: [] }
       - input: ref('dim_sites')
         format: csv

@@ -26,6 +26,23 @@ concerns as (
     left join {{ ref('int_runs') }} as runs
         on periods.run_id = runs.run_id and periods.period = runs.period
     where not {{ is_retired('periods.site') }}
+
+    union all
+
+    select distinct
+        held.site,
+        held.period,
+        held.period_start,
+        periods.run_id,
+        cast(null as string) as ending_reason,
+        'held' as concern
+    from {{ ref('dash_held') }} as held
+    inner join periods on held.site = periods.site and held.period = periods.period
+    -- The rows of what is not the page wait for the page, and not for a person.
+    where
+        held.cause != 'not_the_page'
+        and not {{ is_retired('held.site') }}
+        and {{ remembered('periods.period_start', 'periods.newest_start') }}
 )
 
 select
@@ -34,7 +51,8 @@ select
     period,
     run_id,
     ending_reason,
-    case concern when 'blocked' then 1 when 'quarantined' then 2 else 3 end as urgency,
+    case concern when 'blocked' then 1 when 'quarantined' then 2 when 'held' then 3 else 4 end
+        as urgency,
     count(*) over (partition by site, concern) as period_count
 from concerns
 where concern is not null

@@ -8,7 +8,7 @@ use axum::response::{Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use pricetrail_marts::{
-    Change, Coverage, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Run, Sighting,
+    Change, Coverage, Held, IndexDay, Offer, OfferKey, OfferSearch, Recommendation, Run, Sighting,
 };
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -21,6 +21,7 @@ use crate::csv;
 use crate::evidence::Observed;
 use crate::outdated::Freshness;
 use crate::pages::changes::ChangeFilter;
+use crate::pages::held::HeldFilter;
 use crate::pages::index::IndexFilter;
 use crate::pages::offer::position;
 use crate::pages::recommendation::Grounded;
@@ -69,6 +70,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .routes(routes!(offer))
         .routes(routes!(history))
         .routes(routes!(changes))
+        .routes(routes!(held))
         .routes(routes!(index))
         .routes(routes!(recommendations))
         .routes(routes!(recommendation))
@@ -187,6 +189,12 @@ async fn changes(
     State(app): Shared,
     listing: Listing<ChangeFilter>,
 ) -> Result<Json<Paged<Change>>> {
+    app.page(listing.paging, move |views| listing.filter.find(views)).await.map(Json)
+}
+
+/// The rows that something contradicts, which wait for a person.
+#[utoipa::path(get, path = "/api/v1/held", params(HeldFilter, Paging), responses((status = OK, description = "By site and cause, oldest first.", body = Paged<Held>)))]
+async fn held(State(app): Shared, listing: Listing<HeldFilter>) -> Result<Json<Paged<Held>>> {
     app.page(listing.paging, move |views| listing.filter.find(views)).await.map(Json)
 }
 

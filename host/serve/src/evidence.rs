@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::Timestamp;
-use pricetrail_archive::{Belief, PeriodView, Signature};
+use pricetrail_archive::{Belief, Hold, PeriodView, Signature};
 use pricetrail_evidence::{Proof, prove, prove_advice, stored_row};
 use pricetrail_history::Services;
 use pricetrail_html::{decode, decode_plain};
@@ -94,6 +94,8 @@ pub(crate) struct Observed {
     selectors_sha256: String,
     /// The release of a later reading that replaced this one.
     corrected_by: Option<String>,
+    /// What contradicted the row, and what became of it. Null for a row that nothing contradicted.
+    review: Option<String>,
     fields: Vec<Field>,
     /// The URL that was asked for. This and the next two are null if the page is not given out.
     url: Option<String>,
@@ -199,6 +201,11 @@ impl Evidence {
         self.source.as_ref().map_err(|absence| Problem::new(StatusCode::GONE, absence.explain()))
     }
 
+    /// How the row stands, if anything has contradicted it.
+    pub(crate) fn hold(&self) -> Option<&Hold> {
+        self.view.hold(&self.row.observation_id)
+    }
+
     pub(crate) fn bundle_url(&self) -> String {
         format!("/api/v1/evidence/{}/bundle", self.row.observation_id)
     }
@@ -232,6 +239,7 @@ impl Evidence {
             module_sha256: self.release.module.to_string(),
             selectors_sha256: self.release.selectors.to_string(),
             corrected_by: self.corrected_by.clone(),
+            review: self.hold().map(ToString::to_string),
             fields: self.fields(),
             url: record.map(|record| record.page.request.url.to_string()),
             body_sha256: record.map(|record| record.body_sha256.to_string()),

@@ -33,11 +33,12 @@ const HEADERS: [(HeaderName, &str); 6] = [
 ];
 
 /// The label of each section, and the paths that belong to it. The first is its link.
-const SECTIONS: [(&str, &[&str]); 6] = [
+const SECTIONS: [(&str, &[&str]); 7] = [
     ("Overview", &["", "changes"]),
     ("Offers", &["offers", "evidence"]),
     ("Price index", &["index"]),
     ("Recommendations", &["recommendations"]),
+    ("Held rows", &["held"]),
     ("Sites", &["sites", "runs"]),
     ("Match review", &["review"]),
 ];

@@ -2,6 +2,7 @@
 
 pub(crate) mod changes;
 mod evidence;
+pub(crate) mod held;
 pub(crate) mod index;
 pub(crate) mod offer;
 mod offers;
@@ -28,6 +29,8 @@ pub(crate) fn routes(app: &App) -> Router<Arc<App>> {
         .route("/attention.csv", get(overview::attention_csv))
         .route("/changes", get(changes::page))
         .route("/changes.csv", get(changes::csv))
+        .route("/held", get(held::page))
+        .route("/held.csv", get(held::csv))
         .route("/offers", get(offers::page))
         .route("/offers.csv", get(offers::csv))
         .route("/offers/{offer}", get(offer::page))

@@ -50,6 +50,7 @@ records! {
     Offer: "dash_offers",
     Sighting: "dash_history",
     Change: "dash_latest_changes",
+    Held: "dash_held",
     IndexDay: "dash_price_index",
     Slice: "dash_index_slices",
     Alert: "dash_alerts",

@@ -13,14 +13,14 @@ use tempfile::TempDir;
 use crate::search::OfferIndex;
 use crate::table::Table;
 use crate::{
-    AdviceStatus, AdvisedSku, Attention, Change, Coverage, Ground, IndexDay, Offer, OfferKey,
+    AdviceStatus, AdvisedSku, Attention, Change, Coverage, Ground, Held, IndexDay, Offer, OfferKey,
     OfferSearch, Publication, Recommendation, Record, Release, Run, Sighting, SiteSummary, Slice,
     Verdicts, columns,
 };
 
 const DOWNLOADS_AT_ONCE: usize = 4;
 /// The views that the dashboard shows. The others are only ever read whole.
-const OPENED: [&str; 14] = [
+const OPENED: [&str; 15] = [
     SiteSummary::VIEW,
     Attention::VIEW,
     Coverage::VIEW,
@@ -29,6 +29,7 @@ const OPENED: [&str; 14] = [
     Offer::VIEW,
     Sighting::VIEW,
     Change::VIEW,
+    Held::VIEW,
     IndexDay::VIEW,
     Slice::VIEW,
     Recommendation::VIEW,

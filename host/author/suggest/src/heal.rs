@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bytes::Bytes;
-use pricetrail_model::{Outcome, Reading};
+use pricetrail_model::{Offer, Outcome, Reading};
 use pricetrail_rules::probe::Kind;
 use pricetrail_sandbox::Module;
 use serde::Serialize;
@@ -107,11 +107,14 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
 
     let Healer { file, rules, mut doubts, .. } = healer;
     let selectors = if rules.is_empty() { selectors.to_owned() } else { file.text() };
-    let (mut comparison, mut unfollowed) = (Comparison::default(), 0);
-    for Example { now, expected, .. } in &live {
+    let (mut comparison, mut unfollowed, mut unmended) = (Comparison::default(), 0, 0);
+    for Example { now, expected, is_misread, .. } in &live {
         let reading = now.read(engine, &selectors);
         let today = now.page.captured_at.strftime("%Y-%m-%d").to_string();
         comparison.add(&offers(expected), &offers(&reading), &today);
+        let is_as_before =
+            |offer: &Offer| expected.offers.iter().any(|then| then.price == offer.price);
+        unmended += usize::from(*is_misread && !reading.offers.iter().any(is_as_before));
         // The last page of a list moves, so only a page that leads nowhere at all is broken.
         unfollowed += usize::from(
             !expected.follow_ups.is_empty()
@@ -129,7 +132,6 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
             "{unfollowed} pages no longer ask for their follow-ups, whose rules need a person"
         ));
     }
-    let unmended = live.iter().filter(|example| example.is_misread).count();
     if unmended > 0 && rules.is_empty() {
         doubts.push(format!(
             "no rule finds the earlier prices of {unmended} pages that are in doubt; if the site has really changed them, `pricetrail held release` says so"

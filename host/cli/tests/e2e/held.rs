@@ -3,6 +3,7 @@
 use pricetrail_testkit::{Project, Reply, Server, product};
 use serde_json::Value;
 
+use crate::serve::{Served, has_dbt};
 use crate::shop;
 
 const SELECTORS: &str = "auto = false\n[page]\nname = { css = 'h1' }\nprice = { css = '.price' }\nregular_price = { css = 's' }\n";
@@ -272,4 +273,48 @@ fn the_follow_ups_of_a_replaced_release_are_not_sent() {
     project.ok("site unblock shop --reason mended");
     project.ok("run");
     assert_eq!((server.hits("/cart").len(), project.prices("")), (1, vec!["100.00".to_owned()]));
+}
+
+#[test]
+fn the_marts_have_the_sites_changes_and_no_others() {
+    if !has_dbt() {
+        return;
+    }
+    let (server, project) = after_a_good_week();
+    // The new release reads the members' price where there is one, as it would have a week ago.
+    serve(&server, 10..12, |n| usual(n) + "<i>€90.00</i>");
+    project.collect_on("2026-03-09");
+    project.publish(
+        "shop",
+        &SELECTORS.replacen("{ css = '.price' }", "[{ css = 'i' }, { css = '.price' }]", 1),
+    );
+    serve(&server, 0..1, |n| page(n, "€80.00"));
+    serve(&server, 1..2, misread);
+    serve(&server, 2..3, |_| "<h1>Oops, something went wrong</h1>".into());
+    server.listed("/p/03", Reply::status(404));
+    server.remove("/p/04");
+    project.collect_on("2026-03-16");
+
+    let served = Served::start(&project, "serve");
+    let changes = || {
+        served.shows(&project.ok("transform --json").json()[0]);
+        let said =
+            |change: &Value| format!("{} {}", change["name"], change["change"]).replace('"', "");
+        served.items("changes").iter().map(said).collect::<Vec<_>>()
+    };
+    assert_eq!(changes(), ["Product 0 price_drop", "Product 4 vanished"]);
+    let waiting = served.items("held?cause=price_level");
+    let id = waiting[0]["observation_id"].as_str().unwrap();
+    served
+        .get("/held")
+        .is(200)
+        .says("101.00 became 1.01")
+        .says(id)
+        .says("--site shop --cause price_level");
+    served.get(&format!("/evidence/{id}")).is(200).says("This row was held, since");
+    served.get("/").says("/held?site=shop");
+
+    project.ok(&format!("held release {id}"));
+    assert_eq!(changes(), ["Product 1 price_drop", "Product 0 price_drop", "Product 4 vanished"]);
+    assert_eq!(served.items("held?cause=price_level").len(), 0);
 }

@@ -82,7 +82,7 @@ impl Served {
     }
 
     /// Waits until it shows what a `transform --json` said that it published.
-    fn shows(&self, publication: &Value) {
+    pub(crate) fn shows(&self, publication: &Value) {
         let is_shown = |_| {
             std::thread::sleep(Duration::from_millis(100));
             self.get("/api/v1/offers").json()["publication"] == publication["version"]

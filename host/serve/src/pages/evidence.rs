@@ -45,6 +45,7 @@ pub(super) async fn page(
     let body = html! {
         (heading(&evidence, actions))
         @if let Some(verdict) = &verdict { (reparsed(verdict)) }
+        @if let Some(hold) = evidence.hold() { p.notice.warn { "This row was " (hold) "." } }
         @if let Some(release) = &evidence.corrected_by {
             p.notice.warn { "Release " (release) " has since read this page again. The offer's history shows what counts now." }
         }

@@ -113,12 +113,15 @@ fn overdue(site: &SiteSummary, now: Timestamp) -> Option<Attention> {
 
 fn attention(concerns: &[Attention], workspace: &Workspace) -> Markup {
     if concerns.is_empty() {
-        return html! { p.notice.good { "Nothing needs a person: no site is blocked, no run is quarantined, and no recent period is missing." } };
+        return html! { p.notice.good { "Nothing needs a person: no site is blocked, no run is quarantined, no row is held, and no recent period is missing." } };
     }
     let rows = html! {
         @for concern in concerns.iter().take(CONCERNS) {
             tr {
-                td { (ui::badge(&concern.concern)) }
+                td {
+                    @if concern.concern == "held" { a href=(Here::at("/held").with("site", &concern.site)) { (ui::badge("held")) } }
+                    @else { (ui::badge(&concern.concern)) }
+                }
                 td { (ui::site(&concern.site)) }
                 td.nowrap { @match &concern.run_id { Some(run) => (ui::run(run, &concern.period)), None => (concern.period) } }
                 td.wide { (ui::prose(&advice(concern, workspace))) @if let Some(reason) = &concern.ending_reason { small { (reason) } } }
@@ -141,6 +144,7 @@ fn advice(attention: &Attention, workspace: &Workspace) -> String {
         "quarantined" => {
             format!("The prices of {periods} are held back. {}", steps(Remedy::Decide))
         }
+        "held" => format!("Some rows of {periods} wait for a person. {}", steps(Remedy::Review)),
         "lapsed" => {
             format!("It gets no request until the approval in `sites/{site}.toml` is renewed.")
         }

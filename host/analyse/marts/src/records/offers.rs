@@ -114,3 +114,27 @@ pub struct Change {
     pub observation_id: String,
     pub previous_observation_id: Option<String>,
 }
+
+/// A row that is held, and waits for a person.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Held {
+    pub site: String,
+    pub period: String,
+    /// What contradicts it, such as price_level or second_reading.
+    pub cause: String,
+    /// The same for people, with the values.
+    pub reason: String,
+    pub name: Option<String>,
+    pub variant: Option<String>,
+    pub departure_date: Option<Date>,
+    #[schema(value_type = Option<String>)]
+    pub price: Option<Amount>,
+    pub currency: Option<String>,
+    pub price_basis: String,
+    pub price_unit: String,
+    pub url: String,
+    pub offer_id: String,
+    pub observation_id: String,
+    /// The earlier row that it was compared with.
+    pub against_observation_id: Option<String>,
+}
