@@ -3,6 +3,7 @@
 //! A [`WorkingCopy`] is the folder `parsers/<site>/`, with its [`Fixture`]s. A [`Diff`] sums up the
 //! [`Change`]s between two parsers on archived pages. [`publish`] makes the working copy a release
 //! unless either shows a regression, and a [`Correction`] applies a release to the past.
+//! [`upgrade()`] gives a published release today's engine.
 
 mod change;
 mod correction;
@@ -12,6 +13,7 @@ mod html;
 mod publish;
 mod recent;
 mod scaffold;
+mod upgrade;
 mod working_copy;
 
 pub use change::{Change, Kind};
@@ -20,4 +22,5 @@ pub use diff::{Diff, Example, Group};
 pub use fixture::{Fixture, FixtureResult};
 pub use publish::{Publication, Review, Verdict, publish, roll_back};
 pub use recent::{find_capture, recent_periods, spread};
+pub use upgrade::{Consent, Upgrade, UpgradeStatus, upgrade};
 pub use working_copy::{Candidate, WorkingCopy};

@@ -50,7 +50,7 @@ impl Review {
     }
 
     /// `signature`, with the regressions that it accepts added to its reason.
-    fn signed(&self, mut signature: Signature) -> Signature {
+    pub(crate) fn signed(&self, mut signature: Signature) -> Signature {
         if self.has_regression() {
             let broken = self.fixtures.iter().filter(|result| result.is_broken()).count();
             let (reason, archived) = (signature.reason, self.diff.regressions);

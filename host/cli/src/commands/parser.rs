@@ -7,6 +7,7 @@ mod page;
 pub(super) mod propose;
 mod releases;
 mod test;
+mod upgrade;
 
 use anyhow::Result;
 use pricetrail_model::SiteId;
@@ -29,6 +30,8 @@ pub(crate) enum Command {
     Diff(diff::Args),
     /// Make the working copy the site's next release, unless it is a regression
     Publish(releases::PublishArgs),
+    /// Move sites to today's stock engine, and show what it reads differently
+    Upgrade(upgrade::Args),
     /// Show the site's release log
     List {
         /// The site
@@ -48,6 +51,7 @@ impl Command {
             Self::Test(args) => test::run(app, args).await,
             Self::Diff(args) => diff::run(app, args).await,
             Self::Publish(args) => releases::publish(app, args).await,
+            Self::Upgrade(args) => upgrade::run(app, args).await,
             Self::List { site } => releases::list(app, site).await,
             Self::Rollback(args) => releases::rollback(app, args).await,
         }

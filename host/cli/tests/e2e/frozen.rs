@@ -13,11 +13,11 @@ use serde_json::Value;
 use crate::collect::{departures, tour_operator};
 use crate::{BINARY, SELECTORS, project};
 
-fn frozen() -> PathBuf {
+pub(crate) fn frozen() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen")
 }
 
-fn copy(from: &Path, to: &Path) {
+pub(crate) fn copy(from: &Path, to: &Path) {
     for entry in
         walkdir::WalkDir::new(from).into_iter().flatten().filter(|entry| entry.path().is_file())
     {

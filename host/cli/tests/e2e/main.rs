@@ -24,6 +24,7 @@ mod sightings;
 mod statuses;
 mod transform;
 mod tutorial;
+mod upgrade;
 mod warc;
 
 use pricetrail_testkit::Project;

@@ -12,6 +12,7 @@ use pricetrail_history::{Role, SiteWriter};
 use pricetrail_http::{FetchError, SiteClient};
 use pricetrail_model::{Period, Release, ReleaseChoice, RunId, SiteId, UsageError};
 use pricetrail_registry::{ApprovedSite, Refusal, Site};
+use pricetrail_sandbox::Origin;
 use pricetrail_store::Lease;
 use tokio_util::sync::CancellationToken;
 
@@ -278,6 +279,15 @@ impl Turn {
             }
         }
         let release = self.writer.releases().resolve(site.parser)?;
+        if site.parser == ReleaseChoice::Latest
+            && let Origin::EarlierEngine(version) = Origin::of(release.module)
+        {
+            let note = format!(
+                "it is read by an earlier engine, from Pricetrail {version}: `pricetrail parser upgrade {}` moves it to today's",
+                self.id
+            );
+            self.report.note(SiteStatus::Ok, note);
+        }
         self.report.release = Some(release.version);
         Ok(release)
     }

@@ -15,6 +15,7 @@
 
 mod cache;
 mod contract;
+mod engine;
 mod limits;
 mod module;
 mod v1;
@@ -28,12 +29,10 @@ use anyhow::Result;
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 pub use crate::contract::{Mode, SelectorsError};
+pub use crate::engine::{ENGINE, Origin};
 pub use crate::limits::Limits;
 pub use crate::module::Module;
 use pricetrail_model::cache_folder;
-
-/// The stock engine: the module of every site that has none of its own.
-pub const ENGINE: &[u8] = include_bytes!("../../../../parsers/built/engine.wasm");
 
 /// How much of a used memory is zeroed in place instead of being given back to the kernel. Page
 /// faults would otherwise cost half as much again as the parse.

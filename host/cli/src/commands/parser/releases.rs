@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use pricetrail_archive::LogEntry;
-use pricetrail_author::{Publication, Verdict, WorkingCopy, roll_back};
+use pricetrail_author::{Publication, Review, Verdict, WorkingCopy, roll_back};
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{ReleaseChoice, SiteId, Version};
 use serde_json::json;
@@ -59,11 +59,7 @@ pub(super) async fn publish(app: &App, args: PublishArgs) -> Result<Exit> {
     if let Verdict::Published(version) = publication.verdict {
         let site = &args.site;
         note_pin(&services, site, version)?;
-        if !app.json && publication.review.diff.pages_changed > 0 {
-            logging::note(&format!(
-                "The next run reads the open period's failed, empty and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
-            ));
-        }
+        note_stored_rows(app, site, version, &publication.review);
     }
     Ok(Exit::attention_if(publication.verdict == Verdict::Refused))
 }
@@ -135,7 +131,16 @@ pub(super) async fn rollback(app: &App, args: RollbackArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn note_pin(services: &Services, site: &SiteId, latest: Version) -> Result<()> {
+/// Says what becomes of the rows that the new release `version` reads differently.
+pub(super) fn note_stored_rows(app: &App, site: &SiteId, version: Version, review: &Review) {
+    if !app.json && review.diff.pages_changed > 0 {
+        logging::note(&format!(
+            "The next run reads the open period's failed, empty and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
+        ));
+    }
+}
+
+pub(super) fn note_pin(services: &Services, site: &SiteId, latest: Version) -> Result<()> {
     if services.workspace.has_site(site)
         && let ReleaseChoice::Pinned(pin) = services.workspace.site(site)?.parser
         && pin != latest
