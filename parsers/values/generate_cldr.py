@@ -181,8 +181,9 @@ def unit_names(unit: str, constant: str) -> str:
     )
 
 
-def calendar() -> list[str]:
-    months: dict[tuple[str, int], int] = defaultdict(int)
+def calendar_names(kind: str) -> list[str]:
+    """The rows for Babel's `months` or `days`."""
+    names: dict[tuple[str, int], int] = defaultdict(int)
     for locale in all_locales():
         if locale.language not in LANGUAGES:
             continue
@@ -190,11 +191,14 @@ def calendar() -> list[str]:
         localedata._cache.clear()
         for context in ("format", "stand-alone"):
             for width in ("wide", "abbreviated"):
-                for month, name in locale.months[context][width].items():
+                for number, name in getattr(locale, kind)[context][width].items():
                     if fold(name).isalpha():
-                        months[fold(name), month] |= 1 << LANGUAGES.index(
-                            locale.language
-                        )
+                        bit = 1 << LANGUAGES.index(locale.language)
+                        names[fold(name), number] |= bit
+    return [f"({quote(name)}, {n}, {names[name, n]:#x})" for name, n in sorted(names)]
+
+
+def calendar() -> list[str]:
     return [
         "use crate::Phrases;\n",
         table("The languages of `MONTHS`.", "LANGUAGES", "&str", map(quote, LANGUAGES)),
@@ -202,10 +206,13 @@ def calendar() -> list[str]:
             "Folded month names, their numbers, and a bit for each language that has them.",
             "MONTHS",
             "(&str, i8, u64)",
-            (
-                f"({quote(name)}, {n}, {months[name, n]:#x})"
-                for name, n in sorted(months)
-            ),
+            calendar_names("months"),
+        ),
+        table(
+            "The same for the days of the week, where Monday is 0.",
+            "WEEKDAYS",
+            "(&str, i8, u64)",
+            calendar_names("days"),
         ),
         unit_names("duration-day", "DAYS"),
         unit_names("duration-night", "NIGHTS"),

@@ -12,7 +12,7 @@ use crate::Checkout;
 const MODULES: [&str; 2] = ["engine", "alpine"];
 
 /// Each release stores its module, and each evidence bundle carries it.
-const MAX_BYTES: usize = 3_000_000;
+const MAX_BYTES: usize = 4_000_000;
 
 /// Builds each module, and writes it to its place.
 pub(crate) fn run(checkout: &Checkout) -> Result<()> {

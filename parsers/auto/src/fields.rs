@@ -45,18 +45,26 @@ pub(crate) struct Reader<'r, 'p> {
     pub(crate) page: &'r Page<'p>,
     /// The currency that settles signs such as `$`.
     pub(crate) currency: Option<Currency>,
+    /// Whether that currency is the page's active one or the site's, and so no guess.
+    is_known: bool,
 }
 
 impl<'r, 'p> Reader<'r, 'p> {
     pub(crate) fn new(page: &'r Page<'p>, survey: &Survey<'_>) -> Self {
-        Self { page, currency: page.currency().or_else(|| likely_currency(page, survey)) }
+        let active = survey.active_currency.as_ref().and_then(|found| found.text.parse().ok());
+        let known = active.or(page.currency());
+        Self {
+            page,
+            currency: known.or_else(|| likely_currency(page, survey)),
+            is_known: known.is_some(),
+        }
     }
 
     /// Takes the currency that the sources state, where the site has none.
     pub(crate) fn with_currency_of(self, sources: &[Vec<Offer>]) -> Self {
         let stated =
             sources.iter().flatten().find_map(|offer| offer.currency.as_ref()?.parse().ok());
-        Self { currency: self.page.currency().or(stated).or(self.currency), ..self }
+        Self { currency: stated.filter(|_| !self.is_known).or(self.currency), ..self }
     }
 
     /// Whether visible text has a number with a currency sign.

@@ -6,8 +6,10 @@
 //! - Each source gives a list of offers: `markup` (JSON-LD, microdata, RDFa, Open Graph) and
 //!   `platform` (the JSON of shop software and front ends).
 //! - `variants` gives each offer a stable key and puts the selected one first.
-//! - `reconcile` joins the sources and checks them against the visible page.
+//! - `reconcile` joins the sources and the visible page. In it, `ranking` chooses the price among
+//!   all the amounts, and `apparel` and `trip` add sizes and a trip's details.
 //! - `outcome` tells a product from a listing, a vanished product or some other page.
+//! - `model` has the fitted weights by which the price and the outcome are chosen.
 //!
 //! ```
 //! use pricetrail_page::{Input, Mode, Page};
@@ -20,22 +22,30 @@
 //! ```
 
 mod address;
+mod apparel;
 mod explain;
 mod fields;
 mod markup;
+mod model;
 mod name;
 mod outcome;
+mod page_signs;
 mod platform;
-mod price_check;
+mod pricing;
+mod ranking;
 mod reconcile;
 mod shown;
 mod survey;
+mod trip;
 mod variants;
 
 use pricetrail_page::{Offer, Outcome, Page, Reading};
+use pricetrail_values::Amount;
 
 use crate::fields::Reader;
 use crate::markup::Markup;
+pub use crate::model::{Evidence, Leaning, Sign};
+use crate::ranking::Ranking;
 pub use crate::shown::amounts::{ShownAmount, amounts};
 use crate::shown::{Shown, View};
 use crate::survey::Survey;
@@ -46,14 +56,36 @@ pub fn extract(page: &Page) -> Reading {
     let (outcome, offers) = match page.input().status {
         404 | 410 => (Outcome::Gone, Vec::new()),
         status @ 300.. => (Outcome::Failed(format!("the site answered {status}")), Vec::new()),
-        _ => read(page),
+        _ => read(page, &mut |_, _| {}),
     };
     page.reading(outcome, offers)
 }
 
-fn read(page: &Page) -> (Outcome, Vec<Offer>) {
+/// What the two decisions about a page rest on. The weights are fitted to this.
+#[derive(Debug, Default)]
+pub struct Grounds {
+    /// Whether the page is one product's.
+    pub page: Evidence,
+    /// Each candidate for the price.
+    pub prices: Vec<(Amount, Evidence)>,
+}
+
+/// The grounds on which [`extract`] reads the page.
+pub fn grounds(page: &Page) -> Grounds {
+    let mut grounds = Grounds::default();
+    read(page, &mut |evidence, ranking| {
+        let prices = ranking.candidates.iter().map(|each| (each.amount, each.evidence.clone()));
+        grounds = Grounds { page: evidence.clone(), prices: prices.collect() };
+    });
+    grounds
+}
+
+fn read(page: &Page, observe: &mut dyn FnMut(&Evidence, &Ranking<'_>)) -> (Outcome, Vec<Offer>) {
     let survey = Survey::of(page);
     let reader = Reader::new(page, &survey);
+    if let Some(offers) = platform::listing(&reader) {
+        return (Outcome::Listing, offers);
+    }
     let markup = Markup::of(page, &survey);
     let view = View::of(&reader, &survey, &markup.names());
 
@@ -68,13 +100,15 @@ fn read(page: &Page) -> (Outcome, Vec<Offer>) {
     }
 
     let tried = page.explaining().then(|| sources.clone());
-    let marked_up = sources.iter().flatten().any(outcome::is_of_product);
-    let offers = reconcile::join(sources, &reader, &survey, &view, &shown);
+    let stated = page_signs::of_sources(&sources, &view, &shown);
+    let (offers, ranking) = reconcile::join(sources, &reader, &survey, &view, &shown);
+    let evidence = page_signs::weigh(&offers, stated, &markup, &survey, &view, &shown);
+    observe(&evidence, &ranking);
     let listed = || markup.listed(&reader, &survey);
     let (outcome, offers) =
-        outcome::decide(offers, marked_up, listed, page, &survey, &view, &shown);
+        outcome::decide(offers, &evidence, listed, page, &survey, &view, &shown);
     if let Some(tried) = tried {
-        explain::record(page, &tried, &view, &shown, &offers);
+        explain::record(page, &tried, &view, &shown, &offers, &ranking);
     }
     (outcome, offers)
 }

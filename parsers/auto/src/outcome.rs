@@ -4,6 +4,9 @@ use pricetrail_page::{Availability, Field, Offer, Outcome, Page};
 use pricetrail_values::{Phrases, Words};
 
 use crate::address::moved;
+use crate::explain;
+use crate::model::Evidence;
+use crate::shown::stock::says_add_to_cart;
 use crate::shown::{Shown, View};
 use crate::survey::Survey;
 
@@ -34,18 +37,11 @@ static SIGN_IN: Phrases = Phrases::new("login, log in, signin, sign in, consent,
 /// With this many priced tiles and no product of its own, a page is a listing.
 const LISTING_TILES: usize = 3;
 
-/// Whether a machine-readable source says enough to make the page a product's.
-pub(crate) fn is_of_product(offer: &Offer) -> bool {
-    [Field::Price, Field::Currency, Field::Availability, Field::Sku]
-        .iter()
-        .any(|&field| offer.source(field).is_some())
-}
-
-/// `offers` are those that the page would have as a product. `marked_up` is whether some source
-/// [`is_of_product`]. `listed` gives the offers of a list in the markup, if it has one.
+/// `offers` are those that the page would have as a product, and `evidence` is whether it is one.
+/// `listed` gives the offers of a list in the markup, if it has one.
 pub(crate) fn decide(
     offers: Vec<Offer>,
-    marked_up: bool,
+    evidence: &Evidence,
     listed: impl FnOnce() -> Option<Vec<Offer>>,
     page: &Page<'_>,
     survey: &Survey<'_>,
@@ -53,37 +49,13 @@ pub(crate) fn decide(
     shown: &Shown<'_>,
 ) -> (Outcome, Vec<Offer>) {
     let input = page.input();
-    let tiles = shown.prices.foreign.len();
-    let (price, cart) = (shown.prices.best(), shown.stock.cart.is_some());
-    let has_sku = offers.iter().any(|offer| offer.sku.is_some());
-
-    if says_gone(survey, view, shown) && !offers.iter().skip(1).any(|offer| offer.price.is_some()) {
+    if says_gone(survey, view, shown) && !is_still_listed(&offers, view, shown) {
         return (Outcome::Gone, Vec::new());
     }
-    let signs = [
-        price.is_some(),
-        price.is_some_and(|sale| {
-            sale.now.is_convincing() && (tiles < LISTING_TILES || sale.now.price.max.is_none())
-                || tiles < LISTING_TILES && sale.now.stands_out() && view.title.is_some()
-        }),
-        cart && view.title.is_some(),
-        has_sku,
-        shown.stock.refusal().is_some() && tiles < LISTING_TILES,
-        offers.iter().any(|offer| offer.availability != Availability::Unknown) && !cart,
-        survey.meta(&["og:type"]).is_some_and(|(_, kind)| kind.text.ends_with("product")),
-    ];
-    let has_dates =
-        offers.iter().any(|offer| offer.departure_date.is_some() && offer.price.is_some());
-    // Some shops mark up a whole category as one product with a range of prices.
-    let is_category = tiles >= LISTING_TILES
-        && price.is_none()
-        && !cart
-        && !has_sku
-        && offers.len() == 1
-        && offers[0].price_max.is_some();
-    if marked_up && !is_category || has_dates || signs.iter().filter(|&&sign| sign).count() >= 2 {
+    if evidence.score() > 0 {
         return (Outcome::Offers, offers);
     }
+    explain::record_refusal(page, evidence);
     if moved(&input.request_url, &input.final_url) {
         if survey.address.segments().take(2).any(|part| SIGN_IN.occur_in(&Words::of(part))) {
             let reason = format!(
@@ -97,9 +69,23 @@ pub(crate) fn decide(
     }
     match listed() {
         Some(offers) => (Outcome::Listing, offers),
-        None if tiles >= LISTING_TILES => (Outcome::Listing, Vec::new()),
+        None if shown.prices.foreign.len() >= LISTING_TILES => (Outcome::Listing, Vec::new()),
         None => (Outcome::NotAProduct, Vec::new()),
     }
+}
+
+/// Whether the page goes on presenting the product with its price, so that a notice is about its
+/// stock, one of its variants or something else.
+fn is_still_listed(offers: &[Offer], view: &View<'_>, shown: &Shown<'_>) -> bool {
+    let Some((first, others)) = offers.split_first() else { return false };
+    let is_marked_sold_out = first.availability == Availability::OutOfStock
+        && first.source(Field::Availability).is_some_and(|source| !source.rule.starts_with("page"));
+    let has_button = || {
+        view.around_title(0, 120).any(|(_, line)| says_add_to_cart(line) && view.is_on_show(line))
+    };
+    others.iter().any(|offer| offer.price.is_some())
+        || first.price.is_some()
+            && (is_marked_sold_out || shown.prices.best().is_some() && has_button())
 }
 
 /// Whether the page says that the product no longer exists, and offers no way to buy it.
@@ -112,8 +98,13 @@ fn says_gone(survey: &Survey<'_>, view: &View<'_>, shown: &Shown<'_>) -> bool {
                 && !sells
                 && words.as_str().split(' ').count() <= 3
     };
-    let titled = is_error(&survey.title)
-        || view.title.is_some_and(|title| is_error(&view.lines[title].text));
+    // With a price just below it, a title that sounds like an error is the product's name.
+    let is_name =
+        |title| shown.prices.best().is_some_and(|tag| (title..title + 8).contains(&tag.line));
+    let heading = view.title.map(|title| &*view.lines[title].text);
+    let titled = [Some(&*survey.title), heading].into_iter().flatten().any(|text| {
+        is_error(text) && (THINGS.occur_in(&Words::of(text)) || !view.title.is_some_and(is_name))
+    });
     let noticed = || {
         view.around_title(10, 30).any(|(_, line)| {
             line.text.len() < 240

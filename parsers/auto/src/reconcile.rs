@@ -6,9 +6,10 @@ use pricetrail_page::{Availability, Field, Offer, Page, PriceBasis};
 use pricetrail_values::Doubt;
 
 use crate::fields::{Raw, Reader, amount};
+use crate::ranking::Ranking;
 use crate::shown::{Shown, View, codes, departures};
 use crate::survey::Survey;
-use crate::{price_check, variants};
+use crate::{apparel, platform, pricing, trip, variants};
 
 /// The fields that one source's offer takes from another's for the same variant. Amounts are not
 /// among them, since they must come from one source together.
@@ -26,35 +27,41 @@ const PER_VARIANT: [Field; 10] = [
 ];
 
 /// The page's offers, the selected one first. `sources` come the most trusted first. There is
-/// always one offer, even if nothing is known of it.
-pub(crate) fn join(
+/// always one offer, even if nothing is known of it. The ranking is that of its price.
+pub(crate) fn join<'t>(
     mut sources: Vec<Vec<Offer>>,
     reader: &Reader<'_, '_>,
     survey: &Survey<'_>,
     view: &View<'_>,
-    shown: &Shown<'_>,
-) -> Vec<Offer> {
+    shown: &'t Shown<'_>,
+) -> (Vec<Offer>, Ranking<'t>) {
     let page = reader.page;
-    sources.iter_mut().for_each(|offers| price_check::drop_former(offers, &shown.prices));
+    sources.iter_mut().for_each(|offers| pricing::drop_former(offers, &shown.prices));
     let mut sources: Vec<_> = sources.into_iter().map(variants::distinguish).collect();
     let priced = |offers: &[Offer]| offers.iter().filter(|offer| offer.price.is_some()).count();
     if sources.iter().all(|offers| offers.len() < 2) {
-        let table = variants::distinguish(departures::offers(reader, view, shown));
-        sources.extend((!table.is_empty()).then_some(table));
+        let mut dates = departures::offers(reader, view, shown);
+        if dates.is_empty() && trip::is_likely(view, shown, page) {
+            dates = platform::state::departures(reader, survey, view, shown);
+        }
+        sources.extend((!dates.is_empty()).then(|| variants::distinguish(dates)));
     }
-    let fullest = (0..sources.len())
-        .rev()
-        .max_by_key(|&index| (priced(&sources[index]) > 0, sources[index].len()));
+    sources.iter_mut().for_each(|offers| apparel::read_names(offers, view));
+    let fullest = (0..sources.len()).rev().max_by_key(|&index| {
+        let offers = &sources[index];
+        (
+            priced(offers) > 0,
+            offers.len(),
+            offers.iter().any(|offer| offer.departure_date.is_some()),
+        )
+    });
     let mut offers = fullest.map_or_else(|| vec![Offer::default()], |index| sources.remove(index));
 
-    price_check::settle_scale(&mut offers, &shown.prices, page);
+    pricing::settle_scale(&mut offers, &shown.prices, page);
     fill_from(&mut offers, &sources);
+    apparel::complete(&mut offers, reader, survey, view);
     variants::put_selected_first(&mut offers, survey, shown);
-    if let [offer] = offers.as_mut_slice() {
-        let others: Vec<_> = sources.iter().filter_map(|offers| offers.first()).collect();
-        price_check::settle_rivals(offer, &others, &shown.prices, page);
-    }
-    price_check::settle_with_page(&mut offers, &shown.prices, page);
+    let ranking = pricing::settle(&mut offers, &sources, &shown.prices, view, page);
 
     let is_sole = offers.len() == 1;
     if let Some(selected) =
@@ -63,13 +70,15 @@ pub(crate) fn join(
         settle_stock(selected, is_sole, shown, page);
     }
     settle_codes(&mut offers, &sources, reader, survey, view, shown);
+    apparel::split_by_size(&mut offers, reader, survey, view, shown);
+    trip::describe(&mut offers, reader, view, shown);
     let shared = from_page(reader, survey, view, shown);
     for offer in &mut offers {
         // A variant's link would change its id with the shop's way of writing links.
         offer.clear(Field::Url);
         finish(offer, &shared);
     }
-    offers
+    (offers, ranking)
 }
 
 /// Fills each offer from the other sources: all of its twin there, and what any variant shares.
@@ -93,7 +102,10 @@ fn fill_from(offers: &mut [Offer], others: &[Vec<Offer>]) {
             known.extend(twin.filter(|_| known.len() < 4));
         }
         for (&field, first) in Field::SHARED.iter().zip(source.first().iter().cycle()) {
-            shared.fill(field, first);
+            // What differs between variants, as a name can, is not the product's.
+            if source.iter().all(|offer| offer.get(field) == first.get(field)) {
+                shared.fill(field, first);
+            }
         }
     }
     let is_sole = offers.len() == 1;
@@ -103,6 +115,9 @@ fn fill_from(offers: &mut [Offer], others: &[Vec<Offer>]) {
             keys(offer).filter_map(|key| twins.get(&key)).flatten().copied().collect();
         for twin in found.into_iter().chain(sole_twins) {
             PER_VARIANT.iter().for_each(|&field| offer.fill(field, twin));
+            if !is_sole {
+                [Field::Name, Field::Image].iter().for_each(|&field| offer.fill(field, twin));
+            }
             if amount(&twin.price) == amount(&offer.price) {
                 offer.fill(Field::RegularPrice, twin);
             }
@@ -203,7 +218,12 @@ fn from_page(
             );
         }
     }
-    let best = shown.prices.best().map(|sale| sale.now);
+    let best = shown.prices.best();
+    if let Some(found) = &survey.active_currency {
+        let raw = Raw::machine(&found.text, found.span);
+        reader.put(&mut shared, Field::Currency, Some(raw), "shopify currency.active");
+        return shared;
+    }
     match (best.map(|tag| (&tag.price.currency, tag.span)), reader.page.currency()) {
         (Some((Ok(currency), span)), _) => {
             shared.set(Field::Currency, *currency, "page price", span)

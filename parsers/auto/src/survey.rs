@@ -4,6 +4,7 @@ use pricetrail_html::{Attribute, Node};
 use pricetrail_page::{Page, Span};
 
 use crate::address::Address;
+use crate::platform;
 
 /// A text, and where it stands in the page.
 #[derive(Clone, Debug)]
@@ -61,6 +62,8 @@ pub(crate) struct Survey<'a> {
     pub(crate) sku_attributes: Vec<Attribute<'a>>,
     /// `data-*` attributes named for a price.
     pub(crate) price_attributes: Vec<Attribute<'a>>,
+    /// The currency that the shop's software says that this visitor is shown.
+    pub(crate) active_currency: Option<Found>,
     /// Form fields.
     pub(crate) controls: Vec<Node<'a>>,
 }
@@ -79,6 +82,7 @@ impl<'a> Survey<'a> {
             json_attributes: Vec::new(),
             sku_attributes: Vec::new(),
             price_attributes: Vec::new(),
+            active_currency: None,
             controls: Vec::new(),
         };
         let mut canonical = None;
@@ -97,6 +101,7 @@ impl<'a> Survey<'a> {
             long.for_each(|attribute| survey.note(attribute));
         }
         survey.address = Address::new(&page.input().final_url, canonical.as_deref());
+        survey.active_currency = platform::active_currency(page, &survey);
         survey
     }
 

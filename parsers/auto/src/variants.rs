@@ -149,7 +149,7 @@ pub(crate) fn put_selected_first(offers: &mut [Offer], survey: &Survey<'_>, show
     }
     let asked = survey.address.values();
     let chosen = chosen_in_forms(survey);
-    let price = shown.prices.best().map(|sale| sale.now.price.amount);
+    let price = shown.prices.best().map(|tag| tag.price.amount);
     let rank = |offer: &Offer| {
         let options = offer.extras.iter().map(|extra| &extra.value);
         let codes = || [&offer.variant, &offer.sku, &offer.gtin].into_iter().flatten();

@@ -23,11 +23,13 @@
 
 mod contract;
 pub mod json;
+mod next;
 mod offer;
 mod page;
 mod scripts;
 
 pub use contract::*;
 pub use json::Json;
+pub use next::FLIGHT;
 pub use offer::{Field, FieldValue};
 pub use page::Page;

@@ -26,6 +26,7 @@ pub struct Page<'a> {
     base: OnceCell<Option<Url>>,
     pub(crate) scripts: OnceCell<Vec<NodeId>>,
     pub(crate) json_ld: OnceCell<Vec<Json>>,
+    pub(crate) flight: OnceCell<Vec<Json>>,
     warnings: RefCell<Vec<String>>,
     attempts: RefCell<Vec<Attempt>>,
 }
@@ -44,6 +45,7 @@ impl<'a> Page<'a> {
             base: OnceCell::new(),
             scripts: OnceCell::new(),
             json_ld: OnceCell::new(),
+            flight: OnceCell::new(),
             warnings: RefCell::default(),
             attempts: RefCell::default(),
         }

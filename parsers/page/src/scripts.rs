@@ -6,7 +6,9 @@ use memchr::memmem;
 use pricetrail_html::{Node, unescape};
 
 use crate::json::JsonError;
-use crate::{Json, Page};
+use crate::{FLIGHT, Json, Page};
+
+const JSON_LD: &str = "application/ld+json";
 
 impl Page<'_> {
     /// Every `<script>`, in document order.
@@ -20,18 +22,23 @@ impl Page<'_> {
     /// as it is. A block that is beyond repair gives a warning, and does not hide the others.
     pub fn json_ld(&self) -> &[Json] {
         self.json_ld.get_or_init(|| {
-            let mut nodes = Vec::new();
+            let mut blocks = Vec::new();
             for script in self.scripts().filter(|&script| is_json_ld(script)) {
                 match self.script_json(script) {
-                    Ok(values) => values.into_iter().for_each(|json| match json.value {
-                        crate::json::Value::Array(items) => nodes.extend(items),
-                        _ => nodes.push(json),
-                    }),
+                    Ok(values) => blocks.extend(values),
                     Err(error) => self.warn(format!("a JSON-LD block is unreadable: {error}")),
                 }
             }
-            nodes.retain(Json::is_object);
-            nodes
+            // Flight data repeats the blocks that the page has.
+            if blocks.is_empty() {
+                blocks = self.flight_json_ld(JSON_LD);
+            }
+            blocks.extend(self.queued_json("type", JSON_LD));
+            let nodes = blocks.into_iter().flat_map(|json| match json.value {
+                crate::json::Value::Array(items) => items,
+                _ => vec![json],
+            });
+            nodes.filter(Json::is_object).collect()
         })
     }
 
@@ -57,11 +64,20 @@ impl Page<'_> {
     /// 2. assignments and calls: `window.name = {...}`, `var name = JSON.parse("...")`,
     ///    `name({...})` for a name such as `dataLayer.push`;
     /// 3. properties of any literal: `name: {...}`, `"name": 5`.
+    ///
+    /// The name `__next_f` gives the rows of [`flight`](Self::flight).
     pub fn state(&self, name: &str) -> Vec<Json> {
         let name = name.strip_prefix("window.").unwrap_or(name);
+        if name.strip_prefix("self.").unwrap_or(name) == FLIGHT {
+            return self.flight().to_vec();
+        }
         let named = self.scripts().find(|script| script.attr("id").is_some_and(|id| id == name));
         if let Some(Ok(values)) = named.map(|script| self.script_json(script)) {
             return values;
+        }
+        let queued = self.queued_json("id", name);
+        if !queued.is_empty() {
+            return queued;
         }
         let finder = memmem::Finder::new(name);
         let holders: Vec<(Rc<str>, usize)> = self
@@ -78,8 +94,14 @@ impl Page<'_> {
         if assigned.is_empty() { after(&[':', ':']) } else { assigned }
     }
 
+    /// The first argument of each call of `name` in a script, where it is a literal.
+    pub(crate) fn calls(&self, script: Node<'_>, name: &str) -> Vec<Json> {
+        let (text, offset) = (self.source_of(script).into(), script.inner_span().start as usize);
+        literals_after(&text, offset, &memmem::Finder::new(name), &['(', '('])
+    }
+
     /// A script as written. Its DOM text has line ends normalised, which would shift spans.
-    fn source_of(&self, script: Node<'_>) -> &str {
+    pub(crate) fn source_of(&self, script: Node<'_>) -> &str {
         script.inner_span().of(self.text())
     }
 }
@@ -87,7 +109,7 @@ impl Page<'_> {
 fn is_json_ld(script: Node<'_>) -> bool {
     script.attr("type").is_some_and(|kind| {
         let essence = kind.split(';').next().unwrap_or_default();
-        essence.trim().eq_ignore_ascii_case("application/ld+json")
+        essence.trim().eq_ignore_ascii_case(JSON_LD)
     })
 }
 

@@ -46,6 +46,13 @@ impl Amount {
         if self.0.scale() > 4 && (cents.ratio(self) - 1.0).abs() < 1e-6 { cents } else { self }
     }
 
+    /// It times ten to the `power`, plus `rest`.
+    pub(crate) fn magnified(self, power: u32, rest: Self) -> Result<Self, Doubt> {
+        let value = self.0.checked_mul(Decimal::from(10u64.pow(power)));
+        let value = value.and_then(|value| value.checked_add(rest.0));
+        value.ok_or(Doubt::Absent("amount"))?.normalize().to_string().parse()
+    }
+
     /// Whether it is zero, which markup uses as a placeholder.
     pub fn is_zero(self) -> bool {
         self.0.is_zero()

@@ -22,6 +22,19 @@ struct Written {
     year: Option<u32>,
     month: Option<u32>,
     day: u32,
+    /// The day of the week that is named before it, where Monday is 0.
+    weekday: Option<i8>,
+}
+
+impl Written {
+    /// With the weekday that the tokens before it end in. The last of "Mon–Fri" is not its own.
+    fn after(self, before: &[Token]) -> Self {
+        match *before {
+            [.., Word(Some(_)), Until, Word(_)] => self,
+            [.., Word(weekday)] => Self { weekday, ..self },
+            _ => self,
+        }
+    }
 }
 
 /// A date at the start of some tokens, and the tokens after it.
@@ -30,18 +43,20 @@ type Taken<'t> = (Result<Written, Doubt>, &'t [Token]);
 /// Reads a date or a range, in numbers or with month names in any of 32 languages.
 ///
 /// A missing year comes from the other end of the range, or else is the year in which the date
-/// next falls, counting from the day before `today`, the capture's date.
+/// next falls, counting from the day before `today`, the capture's date. A weekday before
+/// the date must fit it, and can move a missing year by one.
 pub fn read_dates(text: &str, locale: Locale, today: Option<Date>) -> Result<Dates, Doubt> {
     if let Some(start) = from_digits(text.trim()) {
         return Ok(Dates { start: start?, end: None });
     }
     let tokens = tokens(text, locale);
     let (at, (first, rest)) = find(&tokens, locale).ok_or(Doubt::Absent("date"))?;
-    let first = first?;
-    if let [.., Number(day, 1 | 2), Until | Mark('-')]
-    | [.., Number(day, 1 | 2), Mark('.'), Until] = without_last_words(&tokens[..at])
+    let first = first?.after(&tokens[..at]);
+    if let [before @ .., Number(day, 1 | 2), Until | Mark('-')]
+    | [before @ .., Number(day, 1 | 2), Mark('.'), Until] = without_last_words(&tokens[..at])
     {
-        return range(Written { year: None, month: None, day: *day }, first, today);
+        let start = Written { year: None, month: None, day: *day, weekday: None };
+        return range(start.after(before), first, today);
     }
     match (find(rest, locale), rest) {
         (Some((at, (second, _))), _) if joins(&rest[..at]) => range(first, second?, today),
@@ -54,9 +69,9 @@ pub fn read_dates(text: &str, locale: Locale, today: Option<Date>) -> Result<Dat
         }
         // "Apr 3–10, 2027"
         (None, [Until | Mark('-'), Number(day, 1 | 2), after @ ..])
-            if !matches!(tokens[at], Number(_, 1 | 2)) && !matches!(after, [Word, ..]) =>
+            if !matches!(tokens[at], Number(_, 1 | 2)) && !matches!(after, [Word(_), ..]) =>
         {
-            range(first, Written { year: year(after).0, month: first.month, day: *day }, today)
+            range(first, Written { year: year(after).0, day: *day, weekday: None, ..first }, today)
         }
         (None, _) => Ok(Dates { start: complete(first, today)?, end: None }),
     }
@@ -64,7 +79,7 @@ pub fn read_dates(text: &str, locale: Locale, today: Option<Date>) -> Result<Dat
 
 /// Drops a weekday before the second end of a range.
 fn without_last_words(tokens: &[Token]) -> &[Token] {
-    tokens.strip_suffix(&[Word]).unwrap_or(tokens)
+    if let [rest @ .., Word(_)] = tokens { rest } else { tokens }
 }
 
 fn joins(between: &[Token]) -> bool {
@@ -100,7 +115,7 @@ fn find(tokens: &[Token], locale: Locale) -> Option<(usize, Taken<'_>)> {
 }
 
 fn written(year: Option<u32>, month: u32, day: u32) -> Result<Written, Doubt> {
-    Ok(Written { year, month: Some(month), day })
+    Ok(Written { year, month: Some(month), day, weekday: None })
 }
 
 fn in_numbers(tokens: &[Token], locale: Locale) -> Option<Taken<'_>> {
@@ -214,7 +229,20 @@ fn complete(written: Written, today: Option<Date>) -> Result<Date, Doubt> {
         }
         (None, None) => return Err(Doubt::Ambiguous("the date has no year".into())),
     };
-    date(year, month, written.day)
+    let Some(weekday) = written.weekday else { return date(year, month, written.day) };
+    let years = if written.year.is_some() {
+        &[year][..]
+    } else {
+        &[year, year + 1, year.saturating_sub(1)]
+    };
+    let mut dates = years.iter().filter_map(|&year| date(year, month, written.day).ok());
+    dates.find(|date| date.weekday().to_monday_zero_offset() == weekday).map_or_else(
+        || {
+            let date = date(year, month, written.day)?;
+            Err(Doubt::Ambiguous(format!("{date} is not on the day of the week that is named")))
+        },
+        Ok,
+    )
 }
 
 fn range(mut first: Written, mut last: Written, today: Option<Date>) -> Result<Dates, Doubt> {

@@ -1,6 +1,6 @@
 //! Splits a text into the numbers, month names and marks that dates are made of.
 
-use crate::cldr::calendar::{LANGUAGES, MONTHS};
+use crate::cldr::calendar::{LANGUAGES, MONTHS, WEEKDAYS};
 use crate::mention::UNTIL;
 use crate::numeral::{digit, is_dash};
 use crate::{Locale, Phrases, Words};
@@ -20,15 +20,18 @@ pub(crate) enum Token {
     Mark(char),
     /// A dash or a word that joins the ends of a range.
     Until,
-    /// Any other word.
-    Word,
+    /// Any other word, with the day of the week that it names, where Monday is 0.
+    Word(Option<i8>),
 }
+
+/// A folded name, its number, and a bit for each language that has it.
+type Row = (&'static str, i8, u64);
 
 /// The month that a folded word names: in the locale's language, else in English, else in every
 /// language that has the word.
 pub(crate) fn month(word: &str, locale: Locale) -> Option<i8> {
     own_month(word, locale).or_else(|| {
-        let mut months = rows(word).map(|row| row.1);
+        let mut months = rows(MONTHS, word).map(|row| row.1);
         months.next().filter(|&first| months.all(|other| other == first))
     })
 }
@@ -37,7 +40,7 @@ pub(crate) fn month(word: &str, locale: Locale) -> Option<i8> {
 /// are ISO 639-1 codes, and a name has at least three letters.
 pub fn month_named(name: &str, languages: &[&str]) -> Option<i8> {
     let bits = languages.iter().filter_map(|language| bit_of(language));
-    abbreviated(Words::of(name).as_str(), bits.fold(0, |all, bit| all | bit))
+    abbreviated(MONTHS, Words::of(name).as_str(), bits.fold(0, |all, bit| all | bit))
 }
 
 fn bit_of(language: &str) -> Option<u64> {
@@ -45,29 +48,34 @@ fn bit_of(language: &str) -> Option<u64> {
 }
 
 fn own_month(word: &str, locale: Locale) -> Option<i8> {
+    in_own_language(MONTHS, word, locale)
+}
+
+/// The number of a name in the locale's language, or else in English.
+fn in_own_language(names: &[Row], word: &str, locale: Locale) -> Option<i8> {
     [locale.language(), Some("en")].into_iter().flatten().find_map(|language| {
         let bit = bit_of(language)?;
-        let exact = rows(word).find(|row| row.2 & bit != 0);
-        exact.map(|row| row.1).or_else(|| abbreviated(word, bit))
+        let exact = rows(names, word).find(|row| row.2 & bit != 0);
+        exact.map(|row| row.1).or_else(|| abbreviated(names, word, bit))
     })
 }
 
-fn from_word(word: &str) -> impl Iterator<Item = &'static (&'static str, i8, u64)> {
-    MONTHS[MONTHS.partition_point(|row| row.0 < word)..].iter()
+fn from_word<'n>(names: &'n [Row], word: &str) -> impl Iterator<Item = &'n Row> {
+    names[names.partition_point(|row| row.0 < word)..].iter()
 }
 
-fn rows(word: &str) -> impl Iterator<Item = &'static (&'static str, i8, u64)> {
-    from_word(word).take_while(move |row| row.0 == word)
+fn rows<'n>(names: &'n [Row], word: &str) -> impl Iterator<Item = &'n Row> {
+    from_word(names, word).take_while(move |row| row.0 == word)
 }
 
-/// Sites shorten names in their own ways: "Sept", "Mär", "janv".
-fn abbreviated(word: &str, languages: u64) -> Option<i8> {
+/// Sites shorten names in their own ways: "Sept", "Mär", "janv", "Thurs".
+fn abbreviated(names: &[Row], word: &str, languages: u64) -> Option<i8> {
     // Windows writes March so in German, and CLDR does not have it.
     let word = if word == "mrz" { "marz" } else { word };
-    let longer = from_word(word).take_while(|row| row.0.starts_with(word));
-    let mut months = longer.filter(|row| row.2 & languages != 0).map(|row| row.1);
-    let first = months.next().filter(|_| word.chars().count() >= 3)?;
-    months.all(|other| other == first).then_some(first)
+    let longer = from_word(names, word).take_while(|row| row.0.starts_with(word));
+    let mut numbers = longer.filter(|row| row.2 & languages != 0).map(|row| row.1);
+    let first = numbers.next().filter(|_| word.chars().count() >= 3)?;
+    numbers.all(|other| other == first).then_some(first)
 }
 
 /// The tokens of `text`, without times of day.
@@ -139,6 +147,7 @@ fn word(text: &str, after: &str, locale: Locale) -> Option<Token> {
     } else if UNTIL.contain(&words) || RETURN.contain(&words) {
         Some(Token::Until)
     } else {
-        (!FILLERS.contain(&words)).then_some(Token::Word)
+        let weekday = || in_own_language(WEEKDAYS, words.as_str(), locale);
+        (!FILLERS.contain(&words)).then(|| Token::Word(weekday()))
     }
 }

@@ -28,6 +28,7 @@ mod date_tokens;
 mod duration;
 mod gtin;
 mod locale;
+mod magnitude;
 mod mention;
 mod numeral;
 mod price;
@@ -48,7 +49,7 @@ pub use locale::Locale;
 pub use mention::{Mention, has_money, mentions};
 pub use price::{Notation, Price, read_price};
 pub use role::{PRICE, Role, Unit};
-pub use stock::{Availability, Stock, read_stock};
+pub use stock::{Availability, Stock, is_guaranteed, read_stock};
 pub use words::{Phrases, Words, is_letter};
 
 /// Why a text gave no value.

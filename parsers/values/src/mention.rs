@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::currency::{LocalCurrencies, Sign};
 use crate::numeral::{Numeral, digit, is_blank, is_cents, is_dash, leading_digits};
-use crate::role::{is_quantity, says_from};
-use crate::{Amount, Currency, Doubt, Locale, Phrases, Price, Role, Unit, Words};
+use crate::role::{is_for_party, is_quantity, says_from};
+use crate::{Amount, Currency, Doubt, Locale, Phrases, Price, Role, Unit, Words, magnitude};
 
 /// How far from an amount, in bytes, a label can stand.
 const LABEL_REACH: usize = 96;
@@ -37,10 +37,19 @@ impl Mention {
 /// A number with the currency sign that belongs to it.
 struct Figure<'t> {
     numeral: Numeral,
+    /// The power of ten that a word after the numeral stands for, and what is added after that.
+    magnitude: Option<(u32, Amount)>,
     sign: Option<Sign<'t>>,
     digits: Range<usize>,
     /// The digits and the sign.
     whole: Range<usize>,
+}
+
+impl Figure<'_> {
+    fn amount(&self, decimals: &str) -> Result<Amount, Doubt> {
+        let amount = self.numeral.amount(decimals)?;
+        self.magnitude.map_or(Ok(amount), |(power, rest)| amount.magnified(power, rest))
+    }
 }
 
 /// A figure with its value.
@@ -59,11 +68,14 @@ pub fn mentions(text: &str, locale: Locale, site: Option<Currency>) -> Vec<Menti
     while let Some(figure) = next_figure(text, at, local) {
         at = figure.whole.end;
         let currency = figure.sign.and_then(|sign| local.currency(sign).ok()).or(site);
-        let Ok(amount) = figure.numeral.amount(decimal_separator(locale, currency)) else {
-            continue;
-        };
+        let Ok(amount) = figure.amount(decimal_separators(locale, currency)) else { continue };
         match sums.last_mut() {
             Some(low) if is_range(text, low, &figure, amount) => {
+                // Both ends of "1.2 – 1.5 million" are millions.
+                if let (None, Some((power, _))) = (low.figure.magnitude, figure.magnitude) {
+                    let magnified = low.amount.magnified(power, Amount::default()).ok();
+                    low.amount = magnified.filter(|&low| low <= amount).unwrap_or(low.amount);
+                }
                 low.max = Some(amount).filter(|&max| max > low.amount);
                 low.figure.sign = low.figure.sign.or(figure.sign);
                 low.figure.digits.end = figure.digits.end;
@@ -85,14 +97,16 @@ pub fn has_money(text: &str, locale: Locale, site: Option<Currency>) -> bool {
     std::iter::successors(next_figure(text, 0, local), next).any(|figure| figure.sign.is_some())
 }
 
-/// The separator that marks decimals even when exactly three digits follow it.
-fn decimal_separator(locale: Locale, currency: Option<Currency>) -> Option<char> {
-    match currency {
-        Some(currency) if currency.minor_digits() == 3 => locale.decimal_separator().or(Some('.')),
-        // These have cents on paper only.
-        Some(currency) if matches!(currency.code(), "COP" | "HUF" | "IDR") => None,
-        Some(currency) if currency.minor_digits() == 0 => None,
-        _ => locale.decimal_separator(),
+/// The separators that mark decimals even when exactly three digits follow them.
+fn decimal_separators(locale: Locale, currency: Option<Currency>) -> &'static str {
+    match (currency.map(|each| (each.code(), each.minor_digits())), locale.decimal_separator()) {
+        // Prices in thousandths are written with all three digits, and often not as the locale is.
+        (Some(("TND" | "LYD", _)), _) | (Some((_, 3)), Some(',')) => ".,",
+        (Some((_, 3)), _) => ".",
+        // The first three have cents on paper only.
+        (Some(("COP" | "HUF" | "IDR", _) | (_, 0)), _) | (_, None) => "",
+        (_, Some(',')) => ",",
+        (_, Some(_)) => ".",
     }
 }
 
@@ -123,9 +137,31 @@ fn next_figure(text: &str, from: usize, local: LocalCurrencies) -> Option<Figure
         before = &before[..before.len() - found.text.len()];
         (sign, whole.start) = (Some(found), from + before.len());
     }
-    let mut figure = Figure { numeral, sign, digits, whole };
+    let mut figure = Figure { numeral, magnitude: None, sign, digits, whole };
+    take_magnitude(text, &mut figure);
     take_sign_after(text, &mut figure, local);
     Some(figure)
+}
+
+fn take_magnitude(text: &str, figure: &mut Figure<'_>) {
+    let tail = &text[figure.digits.end..];
+    let Some((power, length)) = magnitude::leading(tail, figure.sign.is_some()) else { return };
+    // Chinese, Japanese and Korean go on with the lower digits: "1万2800".
+    let mut end = figure.digits.end + length;
+    let mut rest = Amount::default();
+    if power % 4 == 0 && leading_digits(&text[end..]) > 0 {
+        let lower = Numeral::scan(&text[end..]);
+        let Ok(amount) = lower.amount("") else { return };
+        let (places, length) =
+            magnitude::leading(&text[end + lower.len..], false).unwrap_or((0, 0));
+        rest = amount.magnified(places, rest).unwrap_or(amount);
+        end += lower.len + length;
+    }
+    figure.magnitude = Some((power, rest));
+    figure.digits.end = end;
+    // "2 millions d'euros", "2 millones de euros".
+    let joint = [" de ", " d'", " d’", " di "].into_iter().find(|j| text[end..].starts_with(j));
+    figure.whole.end = end + joint.map_or(0, str::len);
 }
 
 fn take_sign_after<'t>(text: &'t str, figure: &mut Figure<'t>, local: LocalCurrencies) {
@@ -207,6 +243,12 @@ fn label(text: &str, sums: &[Sum<'_>], local: LocalCurrencies) -> Vec<Mention> {
         {
             role = suffix.0;
         }
+        let unit = Unit::named_in(&after).or_else(|| Unit::named_in(&before));
+        // The total for a party is not what one traveller pays.
+        let leads_on = next.is_some() && !tail.contains([',', '(', ')']);
+        if role.can_be_price() && unit.is_none() && is_for_party(&before, &after, leads_on) {
+            role = Role::Member;
+        }
         let is_signed = lead.ends_with(['-', '−', '+']) && (index == 0 || lead.len() > 1);
         if is_signed && !lead.trim_end_matches(['-', '−', '+']).ends_with(char::is_alphanumeric) {
             role = Role::Difference;
@@ -220,7 +262,7 @@ fn label(text: &str, sums: &[Sum<'_>], local: LocalCurrencies) -> Vec<Mention> {
             amount: sum.amount,
             max: sum.max,
             from: sum.max.is_none() && says_from(&before, &after),
-            unit: Unit::named_in(&after).or_else(|| Unit::named_in(&before)),
+            unit,
             currency: sum.figure.sign.map_or(Err(Doubt::Absent("currency")), |s| local.currency(s)),
             at: sum.figure.digits.clone(),
         };
@@ -236,6 +278,8 @@ fn is_suffix(role: Role, tail: &str, fills_tail: bool, has_next: bool) -> bool {
     match role {
         Role::PerMeasure => true,
         Role::Instalment if tail.starts_with(['/', 'p']) => true,
+        Role::Instalment if tail.starts_with([',', '–', '-', '&']) && !has_next => true,
+        Role::Member if fills_tail && !has_next && tail.starts_with('(') => true,
         Role::BeforeTax => !(has_next && fills_tail && tail.ends_with(':')),
         _ if fills_tail => !has_next && tail.starts_with(char::is_alphanumeric),
         _ => role != Role::Delivery && tail.starts_with(char::is_lowercase),

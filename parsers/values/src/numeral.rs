@@ -133,8 +133,8 @@ impl Numeral {
         self.shape.rfind(['.', ',', ';']).is_some_and(|at| self.shape.len() - at <= 3)
     }
 
-    /// Its value. `decimal` is the separator that marks decimals even before exactly three digits.
-    pub(crate) fn amount(&self, decimal: Option<char>) -> Result<Amount, Doubt> {
+    /// Its value. `decimals` are the separators that mark decimals even before exactly three digits.
+    pub(crate) fn amount(&self, decimals: &str) -> Result<Amount, Doubt> {
         let shape = self.shape.as_str();
         let point = shape.rfind(|c: char| !c.is_ascii_digit()).filter(|&at| {
             let (before, separator) = (&shape[..at], char::from(shape.as_bytes()[at]));
@@ -143,7 +143,7 @@ impl Numeral {
                 ';' => true,
                 _ if shape.len() - at != 4 => true,
                 _ if before.contains(separator) => false,
-                _ => before.len() > 3 || before.starts_with('0') || decimal == Some(separator),
+                _ => before.len() > 3 || before.starts_with('0') || decimals.contains(separator),
             }
         });
         let (whole, fraction) = point.map_or((shape, ""), |at| (&shape[..at], &shape[at + 1..]));

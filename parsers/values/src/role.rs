@@ -58,7 +58,7 @@ static REGULAR: Phrases = Phrases::new(
     "was, rrp, msrp, srp, mrp, m r p, r r p, list price, list, regular price, regular, reg, retail
     retail price, original price, originally, orig, old price, previous price, previously
     normally, compare at, compare, usually, instead of, before, market price, recommended price
-    don t pay, statt, anstatt, uvp, vorher, bisher, ehemals, streichpreis, listenpreis
+    don t pay, statt, anstatt, uvp, avp, vorher, bisher, ehemals, streichpreis, listenpreis
     alter preis, normalpreis, regularer preis, normaler preis, ursprunglich*, unverbindliche
     au lieu de, avant, ancien prix, prix conseille, prix public, prix normal, prix habituel
     prix initial, prix de reference, pvc, antes, precio habitual, precio normal, precio anterior
@@ -87,7 +87,9 @@ static BEFORE_TAX: Phrases = Phrases::new(
 );
 static MEMBER: Phrases = Phrases::new(
     "member, members, member price, club price, loyalty price, vip price, with card, with code
-    with coupon, subscribe, subscription, trade price, # or more, ab # stuck, ab # stk
+    with coupon, subscribe, subscribe and save, subscribe save
+    subscription, auto restock, after code, after discount code, trade price
+    # or more, ab # stuck, ab # stk
     # pcs or more, wholesale, mitglied*, clubpreis, mit code, mit gutschein, mit kundenkarte
     prix membre, prix adherent, prix club, avec le code, socios, precio socio, con tarjeta
     con cupon, prezzo soci, con codice, no boleto, no pix, via pix, com cupom, ledenprijs
@@ -106,8 +108,8 @@ static MEASURE_LABEL: Phrases = Phrases::new(
 );
 static MEASURES: Phrases = Phrases::new(
     "kg, kilo*, g, gr, gram*, mg, l, lt, ltr, litr*, liter*, ml, cl, m, cm, mm, qm, meter*, metre*
-    metro*, oz, fl oz, ounce*, lb, lbs, ft, sq, sqm, foot, inch*, wash, serving, count
-    кг, г, л, мл, м",
+    metro*, oz, fl oz, ounce*, lb, lbs, ft, sq, sqm, foot, inch*, wash, serving, count, night, nacht
+    nuit, noche, notte, noite, кг, г, л, мл, м",
 );
 static PER: Phrases = Phrases::new("/, per, pro, je, par, por, al, a, le, za, pr, за, ανα");
 static PERIODS: Phrases = Phrases::new(
@@ -120,7 +122,20 @@ static INSTALMENT: Phrases = Phrases::new(
     raten, monatsrate*, anzahlung, finanzierung, mensualite*, # fois, acompte, cuota*, plazos
     mensual*, meses, rate da, rate di, acconto, parcela*, sem juros, termijnen, aanbetaling
     delbetal*, rata, raty, rat, splatk*, taksit*, рассрочк*, кредит*, δοσεισ, 分期
-    分割払, 할부",
+    分割払, 할부, down payment, due today, due now, due at signing, secure your, reserve your, reserve for
+    reserve from, reserve now for, reserve with, hold your, hold for, to secure, to reserve
+    pay the rest, balance later, anticipo, caparra, arrhes, zaliczk*, depositum, handpenning",
+);
+/// What an amount that reserves a place is followed by, even some words later.
+static REST_LATER: Phrases = Phrases::new(
+    "pay the rest, pay the balance, pay the remainder, the rest later, balance later, balance due
+    rest spater, restzahlung, le solde, el resto, il saldo",
+);
+static FOR_PARTY: Phrases = Phrases::new(
+    "for # adults, for # people, for # persons, for # guests, for # travellers, for # travelers
+    for two, for both, per couple, total for #, fur # personen, fur # erwachsene, fur zwei
+    pour # personnes, pour # adultes, pour deux, para # personas, para # adultos, per # persone
+    per # adulti, voor # personen, voor # volwassenen",
 );
 static LOWEST_RECENT: Phrases = Phrases::new(
     "lowest price in, lowest price of, lowest price from, lowest recent, last lowest, last # days
@@ -172,7 +187,9 @@ static UNRELATED: Phrases = Phrases::new(
     next bid, next minimum bid, minimum bid, min bid, bid increment, buyer s premium, nachstes gebot
     mindestgebot, enchere suivante, worth, valued at, im wert von, d une valeur de, por valor de
     del valore di, t w v, o wartosci, v hodnote, rent for, rent from, open box, open box from
-    pre owned from, tax amount, vat amount, installation, assembly, montage, approx, approximately",
+    pre owned from, tax amount, vat amount, installation, assembly, montage, approx, approximately
+    local payment, local fee, local fees, kitty, tourist tax, city tax, resort fee, booking fee
+    zahlung vor ort, kurtaxe, paiement sur place, pago local, cassa comune",
 );
 /// What several cost together: "2 for".
 static SEVERAL: Phrases =
@@ -281,10 +298,24 @@ impl Role {
                 return Some(found);
             }
         }
+        if REST_LATER.find(words).is_some_and(|found| found.start < 16) {
+            return Some((Self::Instalment, words.as_str().len()));
+        }
+        // "(5% off) with auto-delivery"
+        let is_condition = |found: std::ops::Range<usize>| {
+            found.start < 24
+                && ["with ", "mit ", "avec ", "con "]
+                    .iter()
+                    .any(|with| words.as_str()[..found.start].ends_with(with))
+        };
+        if MEMBER.find_all(words).any(is_condition) {
+            return Some((Self::Member, words.as_str().len()));
+        }
         static TIMES_AFTER: Phrases = Phrases::new("x #");
         if TIMES_AFTER.contain(words) && words.numbers().first() > Some(&1) {
             return Some((Self::Instalment, words.as_str().len()));
         }
+        static UNRELATED_AFTER: Phrases = Phrases::new("local payment, payable locally, vor ort");
         static REGULAR_AFTER: Phrases = Phrases::new("rrp, msrp, uvp, yerine, helyett, value");
         [
             (&BEFORE_TAX, Self::BeforeTax),
@@ -292,6 +323,7 @@ impl Role {
             (&INSTALMENT, Self::Instalment),
             (&DIFFERENCE_AFTER, Self::Difference),
             (&DELIVERY, Self::Delivery),
+            (&UNRELATED_AFTER, Self::Unrelated),
             (&REGULAR_AFTER, Self::Regular),
         ]
         .into_iter()
@@ -300,7 +332,12 @@ impl Role {
 
     /// The role that `label` gives an amount that stands after it, elsewhere on a page.
     pub fn of_label(label: &Words) -> Self {
-        Self::before(label, 0)
+        match Self::before(label, 0) {
+            Self::Unlabelled if FOR_PARTY.occur_in(label) && Unit::named_in(label).is_none() => {
+                Self::Member
+            }
+            role => role,
+        }
     }
 
     /// The role that `words` give an amount that stands just before them, elsewhere on a page.
@@ -327,6 +364,12 @@ impl Unit {
 /// Whether the words on either side call an amount the lowest of several.
 pub(crate) fn says_from(before: &Words, after: &Words) -> bool {
     FROM.end(before) || FROM_AFTER.begin(after)
+}
+
+/// Whether the words on either side call an amount the total for several people. Words before
+/// another amount may be about that one.
+pub(crate) fn is_for_party(before: &Words, after: &Words, has_next: bool) -> bool {
+    FOR_PARTY.end(before) || FOR_PARTY.begin(after) && !(has_next && FOR_PARTY.contain(after))
 }
 
 /// Whether a number before these words is a count or a measure.

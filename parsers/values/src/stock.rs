@@ -1,6 +1,9 @@
 //! Reads whether an offer can be bought, and how many are left.
 
-use crate::{Doubt, Phrases, Words};
+use std::ops::Range;
+
+use crate::date_tokens::month;
+use crate::{Doubt, Locale, Phrases, Words};
 
 /// Whether an offer can be bought.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,14 +54,14 @@ static LIMITED: Phrases = Phrases::new(
 );
 static OUT_OF_STOCK: Phrases = Phrases::new(
     "out of stock, outofstock, oos, no stock, sold out, soldout, unavailable, notavailable
-    has been sold, discontinued, fully booked, booked out, waitlist, wait list, waiting list, no availability
+    has been sold, discontinued, fully booked, booked out, no availability
     no seats, cannot be ordered, cannot be purchased, not for sale, nicht bestellbar
     nelze objednat, nelze koupit, no places, no spaces, no longer, ausverkauft, ausgebucht
-    vergriffen, warteliste, ausgelistet, epuise*, rupture, indisponible*, complet
-    liste d attente, victime de son succes, agotad*, sin stock, sin existencias, fuera de stock
-    descatalogado, lista de espera, esaurit*, al completo, fuori produzione, esgotad*
+    vergriffen, ausgelistet, epuise*, rupture, indisponible*, complet
+    victime de son succes, agotad*, sin stock, sin existencias, fuera de stock
+    descatalogado, esaurit*, al completo, fuori produzione, esgotad*
     indisponivel, sem estoque, fora de estoque, sem stock, uitverkocht, volgeboekt, volzet
-    wachtlijst, slut i lager, slutsald*, tillfalligt slut, fullbokad, fullbokat, fullbooket
+    slut i lager, slutsald*, tillfalligt slut, fullbokad, fullbokat, fullbooket
     utgatt, udsolgt, utsolgt, tomt pa lager, loppuunmyyty, loppu, niedostepn*, wyprzedan*
     brak w magazynie, brak towaru, brak na stanie, brak miejsc, chwilowy brak, vyprodan*
     vypredan*, nedostupn*, obsazeno, elfogyott, keszlethiany, betelt, stoc epuizat, epuizat
@@ -95,14 +98,16 @@ static ON_REQUEST: Phrases = Phrases::new(
     call to book, contact us, request a quote, auf anfrage, anfragen, sur demande, nous consulter
     nous contacter, bajo peticion, a peticion, consultar, su richiesta, sob consulta, op aanvraag
     pa forfragan, pa foresporsel, pa foresporgsel, na zapytanie, na dotaz, na vyzadani, na upit
-    la cerere, talep uzerine, sorunuz, по запросу, уточняйте, за запитом, κατοπιν",
+    la cerere, talep uzerine, sorunuz, по запросу, уточняйте, за запитом, κατοπιν
+    waitlist*, wait list*, waiting list, warteliste, liste d attente, lista de espera
+    lista d attesa, wachtlijst, vantelista, venteliste",
 );
 static IN_STOCK: Phrases = Phrases::new(
     "in stock, instock, available, in store only, instoreonly, online only, onlineonly
-    ready to ship, book now, bookable, guaranteed, add to cart, add to basket, add to bag
+    ready to ship, book now, bookable, add to cart, add to basket, add to bag
     buy now, auf lager, lagernd, lieferbar, verfugbar, vorratig, erhaltlich, buchbar, buchen
-    versandfertig, freie platze, garantiert*, en stock, disponible*, reserver, garanti
-    en existencia, hay existencias, reservar, garantizad*, disponibil*, in magazzino, prenota
+    versandfertig, freie platze, en stock, disponible*, reserver
+    en existencia, hay existencias, reservar, disponibil*, in magazzino, prenota
     disponivel, disponiveis, em estoque, em stock, op voorraad, leverbaar, beschikbaar, boekbaar
     i lager, pa lager, tillganglig*, tilgjengelig, tilgaengelig, varastossa, saatavilla, dostepn*
     w magazynie, na stanie, wolne miejsca, skladem, skladom, na sklade, dostupn*, raktaron
@@ -110,6 +115,13 @@ static IN_STOCK: Phrases = Phrases::new(
     на складе, есть, доступ*, в наявності, в наличност, наличен, διαθεσιμ*, con hang, tersedia
     dostupan, na stanju, raspolozivo, sandelyje, pieejams, достаточно, มีสินคา, 在庫あり, 有货, 现货, متوفر, במלאי",
 );
+/// A departure that is sure to run. One that is not is on sale all the same.
+static GUARANTEED: Phrases = Phrases::new(
+    "guaranteed, definite, garantiert*, gesichert*, durchfuhrungsgarantie, garanti, garantizad*
+    garantit*, garantid*, gegarandeerd*, vertrekgarantie",
+);
+static ALMOST: Phrases =
+    Phrases::new("almost, nearly, to be, until, fast, bientot, presque, casi, quasi, bijna");
 static NOT_BEFORE: Phrases = Phrases::new(
     "not, no, isn t, nicht, kein*, non, pas, n est plus, nao, niet, geen, ej, inte, ikke, ei, nie
     brak, neni, nincs, nem, nu este, nije, ni, не, нет, няма, μη, δεν",
@@ -149,7 +161,10 @@ impl Stock {
         let left = match words.as_str() {
             _ if words.numbers().is_empty() => None,
             "#" => words.numbers().first().copied(),
-            _ => COUNTS.find(words).and_then(|found| words.number_in(found)),
+            _ => {
+                let mut counts = COUNTS.find_all(words).filter(|found| !ends_date(words, found));
+                counts.next().and_then(|found| words.number_in(found))
+            }
         };
         let availability = match (stated(words), left) {
             (None | Some(Availability::InStock | Availability::Limited), Some(0)) => {
@@ -178,11 +193,37 @@ impl Stock {
     }
 }
 
+/// Whether the words call a departure guaranteed, or not guaranteed. Nothing if they do neither.
+pub fn is_guaranteed(words: &Words) -> Option<bool> {
+    let found = GUARANTEED.find(words)?;
+    Some(!precedes(&NOT_BEFORE, words, found.start) && !precedes(&ALMOST, words, found.start))
+}
+
+/// Whether one of `phrases` ends at most two words before `at`: "nicht mehr online verfügbar".
+fn precedes(phrases: &Phrases, words: &Words, at: usize) -> bool {
+    phrases.find_all(words).any(|found| {
+        words.as_str().get(found.end..at).is_some_and(|gap| gap.matches(' ').count() <= 3)
+    })
+}
+
+/// Whether the number that opens `found` is the end of a date: "5 Jun 2027", "June 5".
+fn ends_date(words: &Words, found: &Range<usize>) -> bool {
+    let text = words.as_str();
+    let mut before = text[..found.start].split_whitespace().rev();
+    let Some(last) = before.next().filter(|_| text[found.start..].starts_with('#')) else {
+        return false;
+    };
+    let is_month = last.len() >= 3 && month(last, Locale::default()).is_some();
+    match words.number_in(found.clone()) {
+        Some(1900..2200) => is_month || matches!(last, "#" | "/" | "de"),
+        _ => is_month && before.next() != Some("#"),
+    }
+}
+
 fn stated(words: &Words) -> Option<Availability> {
     let limited = LIMITED.find(words);
     // "Almost sold out" is not sold out.
-    let is_out =
-        |found: std::ops::Range<usize>| limited.as_ref().is_none_or(|l| !l.contains(&found.start));
+    let is_out = |found: Range<usize>| limited.as_ref().is_none_or(|l| !l.contains(&found.start));
     if CANCELLED.occur_in(words) {
         Some(Availability::Cancelled)
     } else if PREORDER.occur_in(words) {
@@ -195,11 +236,7 @@ fn stated(words: &Words) -> Option<Availability> {
     } else if ON_REQUEST.occur_in(words) {
         Some(Availability::OnRequest)
     } else if let Some(found) = IN_STOCK.find(words) {
-        // A negation reaches over two words: "nicht mehr online verfügbar".
-        let reaches = |end: usize| {
-            words.as_str().get(end..found.start).is_some_and(|gap| gap.matches(' ').count() <= 3)
-        };
-        let negated = NOT_BEFORE.find_all(words).any(|not| reaches(not.end))
+        let negated = precedes(&NOT_BEFORE, words, found.start)
             || NOT_AFTER
                 .find_all(words)
                 .any(|not| not.start > found.end && not.end == words.as_str().len());
@@ -211,6 +248,6 @@ fn stated(words: &Words) -> Option<Availability> {
     } else if limited.is_some() {
         Some(Availability::Limited)
     } else {
-        SOME_LEFT.contain(words).then_some(Availability::InStock)
+        (SOME_LEFT.contain(words) || GUARANTEED.occur_in(words)).then_some(Availability::InStock)
     }
 }

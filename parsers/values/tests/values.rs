@@ -35,6 +35,17 @@ fn visible_prices() {
         ("1,299", "en-US", "1299"),
         ("1.299", "", "1299"),
         ("12.500 KWD", "", "12.5"),
+        ("1 299,500 DT", "", "1299.5"),
+        ("579.000 TND", "fr-TN", "579"),
+        ("KD 1,250.500", "", "1250.5"),
+        ("$1.2 million", "", "1200000"),
+        ("2,5 Mio. €", "de", "2500000"),
+        ("1,5 millones de euros", "es", "1500000"),
+        ("€1.2 – 1.5 million", "", "1200000 to 1500000"),
+        ("£25k", "", "25000"),
+        ("₹45 lakh", "", "4500000"),
+        ("1万2800円", "", "12800"),
+        ("£1,798 for 2 adults, £899 per person", "", "899 Person"),
         ("1 299,00 kr", "sv", "1299.00"),
         ("1\u{202f}299,00\u{a0}€", "fr", "1299.00"),
         ("CHF 1'299.–", "de-CH", "1299"),
@@ -194,6 +205,36 @@ fn dates() {
         let dates = read_dates(text, locale(tag), Some(Date::constant(2027, 2, 1))).ok()?;
         let end = dates.end.map(|end| format!(" {end}")).unwrap_or_default();
         Some(format!("{}{end}", dates.start))
+    });
+}
+
+#[test]
+fn weekdays_settle_the_year_or_refuse_the_date() {
+    let rows = [
+        ("Fri May 14", "en-US", "2027-05-14"),
+        ("Friday, May 12", "en-US", "2028-05-12"),
+        ("Sa., 6. Mai", "de", "2028-05-06"),
+        ("Thurs 31 Dec", "en-GB", "2026-12-31"),
+        ("Mon 14 May 2027", "en-GB", ""),
+        ("Mon–Fri, 10 May 2027", "en-GB", "2027-05-10"),
+    ];
+    let today = Date::new(2027, 1, 4).ok();
+    check(rows, |text, tag| Some(read_dates(text, locale(tag), today).ok()?.start.to_string()));
+}
+
+#[test]
+fn statuses_of_departures() {
+    let rows = [
+        ("Not yet guaranteed", "", "InStock None"),
+        ("Noch nicht garantiert", "", "InStock None"),
+        ("Waitlist", "", "OnRequest None"),
+        ("Sold out, join the waiting list", "", "OutOfStock None"),
+        ("5 Jun 2027 Available", "", "InStock None"),
+        ("June 5 Available", "", "InStock None"),
+        ("5 June 3 seats left", "", "Limited Some(3)"),
+    ];
+    check(rows, |text, _| {
+        read_stock(text).ok().map(|s| format!("{:?} {:?}", s.availability, s.left))
     });
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use pricetrail_html::Node;
-use pricetrail_page::Page;
+use pricetrail_page::{FLIGHT, Page};
 use regex::Regex;
 
 use crate::css;
@@ -25,6 +25,8 @@ pub(crate) fn json_holders(page: &Page<'_>) -> Vec<Rule> {
         "script" => in_script(node),
         _ => in_attributes(node),
     });
+    let flight = Rule { script: Some(FLIGHT.into()), ..Rule::default() };
+    let holders = holders.chain((!page.flight().is_empty()).then_some(flight));
     holders.filter(|rule| seen.insert(rule.clone())).collect()
 }
 

@@ -43,6 +43,13 @@ impl<'p> Markup<'p> {
             .map(|(syntax, items)| Graph::new(syntax, items))
     }
 
+    /// Whether a top-level item is of a type that passes the test.
+    pub(crate) fn has_type(&self, test: impl Fn(&str) -> bool) -> bool {
+        let tops = self.json_ld.iter().chain(&self.microdata);
+        let mut items = tops.flat_map(|top| top.get("@graph").unwrap_or(top).items());
+        items.any(|item| graph::has_type(item, &test))
+    }
+
     /// The names of products that are alone in their syntax, and so likely the page's own.
     pub(crate) fn names(&self) -> Vec<Name> {
         let alone = |graph: &Graph<'_>| {

@@ -26,12 +26,12 @@ const DESCRIPTION: [(Field, &[&str]); 16] = [
     (Field::ReturnDate, &["arrivalTime", "endDate"]),
     (Field::DurationDays, &["duration"]),
     (Field::Operator, &["provider", "organizer"]),
-    (Field::Destination, &["location"]),
+    (Field::Destination, &["location", "touristDestination"]),
     (Field::SeatsLeft, &["remainingAttendeeCapacity"]),
 ];
 
 /// The fields that tell one variant from another, which a group cannot hand down.
-const IDENTITY: [Field; 3] = [Field::Sku, Field::Gtin, Field::Mpn];
+const IDENTITY: [Field; 4] = [Field::Sku, Field::Gtin, Field::Mpn, Field::Size];
 
 /// Whether a property can matter. Long texts and reviews are not worth building.
 pub(super) fn is_read(property: &str) -> bool {
@@ -94,10 +94,19 @@ pub(super) fn offers<'j>(
         schema.read_terms(node, &mut whole, "");
         return vec![whole];
     }
+    let is_last = offers.len() == 1;
     for offer in &mut offers {
         inherit(offer, &whole, false);
         if offer.departure_date.is_none() {
             crate::variants::key_by_identity(offer);
+            // Beside others it would be told apart by its name.
+            if let Some((name, source)) = offer.name.clone().zip(offer.source(Field::Name).cloned())
+                && is_last
+                && offer.variant.is_none()
+                && offer.name != whole.name
+            {
+                offer.set(Field::Variant, name, source.rule, source.span);
+            }
         }
     }
     offers
@@ -139,6 +148,12 @@ impl<'j> Schema<'_, 'j, '_> {
         }
         if let Some(gender) = &mut offer.gender {
             *gender = local_name(gender).to_owned();
+        }
+        // A list of colours or sizes is that of all the variants.
+        for (field, name) in [(Field::Colour, "color"), (Field::Size, "size")] {
+            if self.graph.all(node, name).nth(1).is_some() {
+                offer.clear(field);
+            }
         }
         // The second is from data-vocabulary.org, as are `offerDetails` and `currency`.
         for (name, needs_prefix) in [("productID", false), ("identifier", true)] {
@@ -201,7 +216,9 @@ impl<'j> Schema<'_, 'j, '_> {
             let is_variant = offer.sku.is_some()
                 && offer.sku != product.sku
                 && (is_list || product.sku.is_some());
-            if is_variant && offer.departure_date.is_none() && !context.is_dated {
+            // So is one of a list that names its size.
+            let is_last_size = is_sole && is_list && crate::apparel::names_size(offer);
+            if (is_variant || is_last_size) && offer.departure_date.is_none() && !context.is_dated {
                 crate::variants::key_by_identity(offer);
             }
             if product.availability == Availability::Cancelled {

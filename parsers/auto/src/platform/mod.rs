@@ -10,22 +10,14 @@ use std::rc::Rc;
 use memchr::{memchr2_iter, memmem};
 use pricetrail_html::{Attribute, Node};
 use pricetrail_page::{Field, Json, Offer, Page};
-use pricetrail_values::{Phrases, Words};
+use pricetrail_values::Words;
 
+pub(crate) use self::shopify::{active_currency, listing};
+use crate::apparel::{COLOUR, SIZE};
 use crate::fields::{Raw, Reader};
 use crate::shown::View;
 use crate::survey::Survey;
 use crate::variants::OPTION;
-
-static COLOUR: Phrases = Phrases::new(
-    "color*, colour*, farbe*, couleur*, coloris, cor, kleur, farg, farve, farge, vari, kolor
-    barva, farba, szin, culoare, renk, цвет, колір, χρωμα",
-);
-static SIZE: Phrases = Phrases::new(
-    "size*, grosse*, groesse*, taille*, pointure, talla, taglia, misura, tamanho, maat, storlek
-    storrelse, koko, rozmiar, velikost, velkost, meret, marime, beden, numara, размер, розмір
-    μεγεθοσ",
-);
 
 /// The variants of this page's product, by each platform whose data the page has.
 pub(crate) fn products(

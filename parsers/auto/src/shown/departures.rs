@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use pricetrail_html::Node;
-use pricetrail_page::{Availability, Field, Offer};
-use pricetrail_values::{Dates, Doubt, Phrases, Unit, read_duration, read_stock};
+use pricetrail_page::{Availability, Field, Offer, PriceUnit};
+use pricetrail_values::{Dates, Phrases, Unit, Words, is_guaranteed, read_duration, read_stock};
 
-use super::hints::Hints;
-use super::labels::column_heading;
+use super::dates::{self, Dated};
 use super::lines::Line;
 use super::prices::Tag;
+use super::table::{column_heading, column_headings};
 use super::{Shown, View};
 use crate::fields::{Reader, set_price};
+use crate::trip::{GUARANTEED, add_fees};
 use crate::variants::OPTION;
 
 /// Words that stand over a trip's dates, and not over delivery days or a price history.
@@ -35,85 +36,86 @@ const RULE: &str = "page dates";
 /// A row has no more lines than this.
 const LONGEST_ROW: usize = 24;
 
+/// Whether a line announces a trip's dates.
+pub(crate) fn is_heading(line: &Line<'_>) -> bool {
+    line.text.len() < 60 && HEADINGS.occur_in(line.words()) && !DELIVERY.occur_in(line.words())
+}
+
 /// One offer for each row that has a date to come and its own price or status.
 pub(crate) fn offers(reader: &Reader<'_, '_>, view: &View<'_>, shown: &Shown<'_>) -> Vec<Offer> {
-    let page = reader.page;
-    let is_teaser = |tag: &Tag| tag.price.from || tag.price.unit == Some(Unit::Person);
-    let has_teaser = shown.prices.all().iter().any(|tag| tag.is_likely() && is_teaser(tag));
-    let is_heading = |&index: &usize| {
+    let tags = shown.prices.all();
+    let has_teaser = tags.iter().any(|tag| tag.is_teaser() && tag.is_in_sight());
+    let is_start = |&index: &usize| {
         let line = &view.lines[index];
-        line.text.len() < 60
-            && (HEADINGS.occur_in(line.words()) || has_teaser && DATE.contain(line.words()))
-            && !DELIVERY.occur_in(line.words())
+        is_heading(line) || has_teaser && line.text.len() < 60 && DATE.contain(line.words())
     };
     // The heading stands over some price.
-    let last_price = shown.prices.all().last().map_or(0, |tag| tag.line + 1);
-    let Some(first) = (view.title.unwrap_or(0)..last_price).find(is_heading) else {
+    let last_price = tags.last().map_or(0, |tag| tag.line + 1);
+    let Some(first) = (view.title.unwrap_or(0)..last_price).find(is_start) else {
         return Vec::new();
     };
 
-    // Rows are the like children of one element, so the dates are grouped by their grandparents.
-    let mut dated: Vec<(usize, Result<Dates, Doubt>)> = Vec::new();
-    for (index, line) in view.lines.iter().enumerate().skip(first) {
-        if line.text.len() > 160 || !line.has_digit() {
-            continue;
-        }
-        let stated = line.node().parent().and_then(|parent| parent.attr("datetime"));
-        let dates = match page.read_dates(&line.text) {
-            Ok(dates) if dates.end.is_some() => Ok(dates),
-            dates => stated.map_or(dates, |stated| page.read_dates(&stated)),
-        };
-        let is_due = dates.as_ref().map_or_else(
-            |doubt| matches!(doubt, Doubt::Ambiguous(_)),
-            |dates| Some(dates.start) >= page.captured_on(),
-        );
-        if is_due && !view.is_foreign(line.node()) && !view.zone(line.node()).has(Hints::FRAME) {
-            dated.push((index, dates));
-        }
-    }
-    let tags = shown.prices.all();
-    let mut rows: BTreeMap<Node<'_>, (Range<usize>, Vec<usize>)> = BTreeMap::new();
-    for (place, &(index, _)) in dated.iter().enumerate() {
-        if let Some((row, lines)) = row_of(view, tags, index) {
-            rows.entry(row).or_insert((lines, Vec::new())).1.push(place);
+    let dated = dates::coming(reader, view, first);
+    let mut rows: BTreeMap<Node<'_>, (Range<usize>, Vec<&Dated>)> = BTreeMap::new();
+    for date in &dated {
+        if let Some((row, lines)) = row_of(view, tags, date.line) {
+            rows.entry(row).or_insert((lines, Vec::new())).1.push(date);
         }
     }
     // A row holds a departure and perhaps a return. More dates under one price are not a row.
-    rows.retain(|_, (_, places)| places.len() <= 2);
-    let payable =
-        |lines| tags_in(tags, lines).iter().filter(|tag| tag.is_payable() && !tag.is_former());
+    rows.retain(|_, (_, dates)| dates.len() <= 2);
+    // One date by itself is a row only in a table, as a season's last departure is.
+    let is_in_table = |dates: &[&Dated]| column_heading(view.lines[dates[0].line].node()).is_some();
+    if rows.len() == 1 && !rows.values().any(|(_, dates)| is_in_table(dates)) {
+        return Vec::new();
+    }
     // Columns such as "Double" and "Single" are variants of each date.
-    let columns =
-        |lines| payable(lines).filter_map(|tag| tag.column.as_ref()).collect::<BTreeSet<_>>();
-    let mut variants = BTreeSet::new();
-    if rows.values().any(|(lines, _)| columns(lines).len() > 1) {
-        variants.extend(rows.values().flat_map(|(lines, _)| columns(lines)).cloned());
+    let fares = rows.values().flat_map(|(lines, _)| tags_in(tags, lines));
+    let fares = fares.filter(|tag| tag.is_payable() && !tag.is_former());
+    let mut variants: BTreeSet<_> = fares.filter_map(|tag| tag.column.clone()).collect();
+    if variants.len() == 1 {
+        variants.clear();
     }
     let mut offers = Vec::new();
-    for (lines, places) in rows.values().filter(|_| rows.len() > 1) {
-        let mut cells: BTreeMap<Option<String>, Vec<&Line<'_>>> = BTreeMap::new();
-        for line in &view.lines[lines.clone()] {
-            let column = column_heading(line.node()).filter(|column| variants.contains(column));
-            cells.entry(column).or_default().push(line);
-        }
-        let dates: Vec<_> = places.iter().map(|&place| &dated[place]).collect();
-        let Some(mut row) = departure(reader, view, &dates) else { continue };
-        read_details(&mut row, &cells.remove(&None).unwrap_or_default());
-        let own = tags_in(tags, lines);
-        if cells.is_empty() {
-            offers.push(priced(&row, own.iter()));
-        }
-        for (column, cell) in cells {
-            let mut offer = priced(&row, own.iter().filter(|tag| tag.column == column));
-            read_details(&mut offer, &cell);
-            offer.set_extra(OPTION, column.unwrap_or_default(), RULE, cell[0].span());
-            offers.push(offer);
+    for (lines, dates) in rows.values() {
+        if let Some(row) = departure(reader, view, dates) {
+            offers.extend(read_row(row, lines, tags_in(tags, lines), &variants, view));
         }
     }
     if offers.iter().all(|offer| offer.price.is_none()) {
         offers.clear();
     }
     offers
+}
+
+/// The offers of one date: one for each of the columns that are `variants`, or else just one.
+fn read_row(
+    mut row: Offer,
+    lines: &Range<usize>,
+    tags: &[Tag],
+    variants: &BTreeSet<String>,
+    view: &View<'_>,
+) -> Vec<Offer> {
+    let mut cells: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for index in lines.clone() {
+        let mut columns = column_headings(view.lines[index].node());
+        columns.retain(|column| variants.contains(column));
+        if columns.is_empty() {
+            read_details(&mut row, index, tags, view);
+        }
+        columns.into_iter().for_each(|column| cells.entry(column).or_default().push(index));
+    }
+    add_fees(&mut row, tags, view);
+    if cells.is_empty() {
+        return vec![priced(&row, tags.iter())];
+    }
+    let offer = |(column, cell): (String, Vec<usize>)| {
+        let mut offer = priced(&row, tags.iter().filter(|tag| cell.contains(&tag.line)));
+        cell.iter().for_each(|&index| read_details(&mut offer, index, tags, view));
+        offer.set_extra(OPTION, column, RULE, view.lines[cell[0]].span());
+        offer
+    };
+    cells.into_iter().map(offer).collect()
 }
 
 fn tags_in<'t>(tags: &'t [Tag], lines: &Range<usize>) -> &'t [Tag] {
@@ -147,8 +149,14 @@ fn row_of<'a>(view: &View<'a>, tags: &[Tag], index: usize) -> Option<(Node<'a>, 
 fn priced<'t>(departure: &Offer, tags: impl Iterator<Item = &'t Tag> + Clone) -> Offer {
     let mut offer = departure.clone();
     let payable = tags.clone().filter(|tag| tag.is_payable());
-    if let Some(now) = payable.min_by_key(|tag| (tag.is_former(), !tag.is_current())) {
+    if let Some(now) =
+        payable.min_by_key(|tag| (tag.is_former(), tag.price.unit.is_none(), !tag.is_current()))
+    {
         set_price(&mut offer, &now.price, RULE, Some(now.span));
+        let by_column = now.column.as_ref().and_then(|column| Unit::named_in(&Words::of(column)));
+        if let (Some(unit), None) = (by_column, now.price.unit) {
+            offer.set(Field::PriceUnit, PriceUnit::from(unit), RULE, now.span);
+        }
         if let Some(former) =
             { tags }.find(|tag| tag.is_former() && tag.price.amount > now.price.amount)
         {
@@ -158,48 +166,54 @@ fn priced<'t>(departure: &Offer, tags: impl Iterator<Item = &'t Tag> + Clone) ->
     offer
 }
 
-/// A row's dates.
-fn departure(
-    reader: &Reader<'_, '_>,
-    view: &View<'_>,
-    dates: &[&(usize, Result<Dates, Doubt>)],
-) -> Option<Offer> {
+/// A row's dates, and the length of the trip if they give it.
+fn departure(reader: &Reader<'_, '_>, view: &View<'_>, dates: &[&Dated]) -> Option<Offer> {
     let mut offer = Offer::default();
-    let span = |line: usize| view.lines[line].span();
-    let (line, first) = dates.first()?;
-    let first = first
-        .as_ref()
-        .map_err(|doubt| reader.page.warn(format!("departure_date from {RULE}: {doubt}")))
-        .ok()?;
-    offer.set(Field::DepartureDate, first.start, RULE, span(*line));
-    let second = dates.get(1).and_then(|(line, dates)| Some((*line, dates.as_ref().ok()?.start)));
-    if let Some((line, end)) =
-        first.end.map(|end| (*line, end)).or(second).filter(|(_, end)| *end > first.start)
+    let span = |dated: &Dated| view.lines[dated.line].span();
+    let first = dates.first()?;
+    let warn = |doubt| reader.page.warn(format!("departure_date from {RULE}: {doubt}"));
+    let Dates { start, end } = *first.dates.as_ref().map_err(warn).ok()?;
+    offer.set(Field::DepartureDate, start, RULE, span(first));
+    let second = dates.get(1).and_then(|second| Some((second, second.dates.as_ref().ok()?.start)));
+    if let Some((dated, end)) =
+        end.map(|end| (first, end)).or(second).filter(|(_, end)| *end > start)
     {
-        offer.set(Field::ReturnDate, end, RULE, span(line));
+        offer.set(Field::ReturnDate, end, RULE, span(dated));
+        let nights = start.duration_until(end).as_hours() / 24;
+        offer.set(Field::DurationDays, nights as u32 + 1, RULE, span(dated));
     }
     Some(offer)
 }
 
-/// Reads the duration, status and seats left.
-fn read_details(offer: &mut Offer, lines: &[&Line<'_>]) {
-    for line in lines.iter().filter(|line| line.text.contains(char::is_alphabetic)) {
-        if let (Ok(days), None) = (read_duration(&line.text), offer.duration_days) {
-            offer.set(Field::DurationDays, days, RULE, line.span());
-        }
-        // A "Book now" button says less than the status beside it.
-        let is_open = matches!(offer.availability, Availability::Unknown | Availability::InStock);
-        if let (Ok(stock), true) = (read_stock(&line.text), is_open) {
-            offer.set(
-                Field::Availability,
-                Availability::from(stock.availability),
-                RULE,
-                line.span(),
-            );
-            stock
-                .left
-                .into_iter()
-                .for_each(|left| offer.set(Field::SeatsLeft, left, RULE, line.span()));
-        }
+/// Reads the duration, status, guarantee and seats left from one line of a row.
+fn read_details(offer: &mut Offer, index: usize, tags: &[Tag], view: &View<'_>) {
+    static SEATS: Phrases = Phrases::new(
+        "availability, available, seats, spaces, places, spots, platze, verfugbar*, plazas, posti, plaatsen",
+    );
+    let line = &view.lines[index];
+    // The last digits of "£2,049 Available" are no count.
+    let mut text = line.text.to_string();
+    for tag in tags.iter().rev().filter(|tag| tag.line == index) {
+        text.replace_range(tag.price.at.clone(), "");
+    }
+    let is_count =
+        || column_heading(line.node()).is_some_and(|column| SEATS.occur_in(&Words::of(&column)));
+    let has_words = text.contains(char::is_alphabetic);
+    if let (Ok(days), true) =
+        (read_duration(&text), has_words && text.len() < 40 && !dates::is_deadline(line))
+    {
+        offer.set(Field::DurationDays, days, RULE, line.span());
+    }
+    if let Some(is_guaranteed) = is_guaranteed(line.words()) {
+        offer.set_extra(GUARANTEED, is_guaranteed.to_string(), RULE, line.span());
+    }
+    // A "Book now" button says less than the status beside it.
+    let is_open = matches!(offer.availability, Availability::Unknown | Availability::InStock);
+    if let Some(stock) = read_stock(&text).ok().filter(|_| is_open && (has_words || is_count())) {
+        offer.set(Field::Availability, Availability::from(stock.availability), RULE, line.span());
+        stock
+            .left
+            .into_iter()
+            .for_each(|left| offer.set(Field::SeatsLeft, left, RULE, line.span()));
     }
 }

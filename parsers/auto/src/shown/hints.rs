@@ -94,7 +94,10 @@ impl Hints {
                     "v-if" | "v-else" | "v-else-if" | "v-show" | "v-cloak" | "x-cloak"
                     | "ng-cloak" => Self::UNDECIDED,
                     "data-price" | "data-product-price" | "data-price-amount" => Self::PRICE,
-                    "hidden" => Self::HIDDEN,
+                    // React streams parts of a page hidden, and a script then moves them into place.
+                    "hidden" => {
+                        Self::HIDDEN.when(!node.attr("id").is_some_and(|id| id.starts_with("S:")))
+                    }
                     "disabled" => Self::DISABLED,
                     "aria-disabled" => Self::DISABLED.when(value == "true"),
 

@@ -6,6 +6,7 @@ use pricetrail_values::{Mention, PRICE, Phrases, Role, Words};
 use super::View;
 use super::hints::Hints;
 use super::lines::Line;
+use super::table::column_heading;
 use crate::fields::Reader;
 
 /// An amount before it is judged.
@@ -13,6 +14,14 @@ pub(super) struct Found<'a> {
     pub(super) mention: Mention,
     pub(super) node: Node<'a>,
     pub(super) line: usize,
+}
+
+impl Found<'_> {
+    /// Whether a bracket is open where it stands.
+    pub(super) fn is_bracketed(&self, view: &View<'_>) -> bool {
+        let before = &view.lines[self.line].text[..self.mention.price.at.start];
+        before.rfind('(') > before.rfind(')')
+    }
 }
 
 /// The amounts in these lines.
@@ -153,23 +162,6 @@ pub(super) fn percent_near(view: &View<'_>, line: usize) -> Option<u32> {
     let near = view.lines.iter().take(line + 3).skip(line.saturating_sub(2));
     let mut badges = near.filter(|line| line.text.len() < 60 && line.text.contains('%'));
     badges.find_map(|line| line.words().number_in(PERCENT.find(line.words())?))
-}
-
-/// The heading over the table cell that a text is in.
-pub(super) fn column_heading(node: Node<'_>) -> Option<String> {
-    const MOST_COLUMNS: usize = 16;
-    let cell = node.ancestors().take(4).find(|up| matches!(up.name(), "td" | "th"))?;
-    let column = std::iter::successors(cell.prev_element(), |cell| cell.prev_element())
-        .take(MOST_COLUMNS)
-        .count();
-    let table = cell.ancestors().nth(2)?;
-    let first_row =
-        table.descendant_elements().take(MOST_COLUMNS).find(|row| row.name() == "tr")?;
-    let heading = first_row
-        .child_elements()
-        .nth(column)
-        .filter(|&heading| heading.name() == "th" && heading != cell)?;
-    (heading.span().range().len() < 400).then(|| heading.text())
 }
 
 /// The role that the words after it give an amount: "+ VAT", or "de 59 por 39".

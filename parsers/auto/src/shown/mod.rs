@@ -2,12 +2,16 @@
 
 pub(crate) mod amounts;
 pub(crate) mod codes;
+mod dates;
 pub(crate) mod departures;
-mod hints;
+pub(crate) mod hints;
 mod labels;
-mod lines;
+pub(crate) mod lines;
+mod price_signs;
 pub(crate) mod prices;
-mod stock;
+pub(crate) mod stock;
+mod style;
+mod table;
 mod tiles;
 mod view;
 
@@ -31,7 +35,7 @@ impl<'v> Shown<'v> {
     pub(crate) fn of(reader: &'v Reader<'_, '_>, survey: &Survey<'_>, view: &'v View<'_>) -> Self {
         let cart = stock::cart_button(view);
         let prices = Prices::of(reader, view, cart);
-        let stock = ShownStock::of(view, cart, prices.best().map(|sale| sale.now.line));
+        let stock = ShownStock::of(view, cart, prices.best().map(|tag| tag.line));
         Self { prices, stock, codes: codes::labelled(reader.page, view, survey) }
     }
 }

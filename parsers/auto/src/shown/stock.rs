@@ -31,7 +31,8 @@ static LABEL: Phrases = Phrases::new(
     beschikbaarheid, dostepnosc, dostupnost, stok durumu, наличие, доступность, наявність",
 );
 static NOTIFY_ME: Phrases = Phrases::new(
-    "notify me, email me when, email when, tell me when, benachrichtig*, prevenez moi, me prevenir
+    "waitlist, wait list, waiting list, warteliste, liste d attente, lista de espera, wachtlijst
+    notify me, email me when, email when, tell me when, benachrichtig*, prevenez moi, me prevenir
     m avertir, m alerter, avertissez moi, etre alerte*, etre prevenu*, avisame, avisadme, avvisami, avise me, powiadom*, hlidat dostupnost, gelince haber ver
     сообщить о поступлении, уведомить о поступлении, повідомити про наявність",
 );
@@ -80,6 +81,8 @@ pub(crate) struct Notice {
 pub(crate) struct ShownStock {
     /// Where the working cart button is.
     pub(crate) cart: Option<Span>,
+    /// Its line.
+    pub(crate) cart_line: Option<usize>,
     /// The first notice that it can be had, and the first that it cannot.
     available: Option<Notice>,
     unavailable: Option<Notice>,
@@ -126,7 +129,7 @@ pub(super) fn cart_button(view: &View<'_>) -> Option<usize> {
     is_button(line).then_some(index)
 }
 
-pub(super) fn says_add_to_cart(line: &Line<'_>) -> bool {
+pub(crate) fn says_add_to_cart(line: &Line<'_>) -> bool {
     line.text.len() < 48 && ADD_TO_CART.contain(line.words())
 }
 
@@ -142,6 +145,7 @@ impl ShownStock {
     pub(super) fn of(view: &View<'_>, cart: Option<usize>, price: Option<usize>) -> Self {
         let mut shown = Self {
             cart: cart.map(|line| view.lines[line].span()),
+            cart_line: cart,
             available: None,
             unavailable: None,
         };

@@ -9,6 +9,7 @@ use pricetrail_values::{Mention, PRICE, Phrases};
 
 use super::hints::{Classes, Hints, Memo};
 use super::lines::{Line, lines};
+use super::style::Sheet;
 use super::tiles::Tiles;
 use crate::fields::Reader;
 use crate::name::Name;
@@ -72,6 +73,9 @@ pub(crate) struct View<'a> {
     zones: Memo,
     boxes: Vec<Cell<Option<BoxKind>>>,
     classes: Classes<'a>,
+    sheet: Sheet<'a>,
+    /// The elements around the title from the inside out, and how many lines each holds.
+    title_boxes: Vec<(Node<'a>, usize)>,
     /// Any node of the page, through which another's id gives a handle that lives as long.
     body: Option<Node<'a>>,
     /// Whether a link as written leads to another page.
@@ -97,6 +101,8 @@ impl<'a> View<'a> {
             zones: Memo::for_nodes(nodes),
             boxes: vec![Cell::new(None); nodes],
             classes: Classes::for_nodes(nodes),
+            sheet: body.map(|body| Sheet::of(body.document())).unwrap_or_default(),
+            title_boxes: Vec::new(),
             body,
             leads_elsewhere: Box::new(|href| {
                 survey.address.is_plainly_elsewhere(href)
@@ -105,6 +111,7 @@ impl<'a> View<'a> {
         };
         view.title = view.find_title(expected);
         view.names.extend(view.title_text().map(|(text, _)| Name::new(&text)));
+        view.title_boxes = view.find_title_boxes();
         view.sections = view.find_sections();
         let has_amount = |line: &Line<'_>| {
             line.text.len() <= LONGEST_PRICE_LINE
@@ -137,10 +144,19 @@ impl<'a> View<'a> {
         let at = &mention.price.at;
         let is_bare_price = || {
             line.part_range(at.start).len() <= at.len() + 4
-                && (mention.has_cents || at.len() > 1)
+                // "1–9" is a quantity.
+                && (mention.has_cents || at.len() > 1 && mention.price.max.is_none())
                 && self.near_hints(line.node_at(at.start), 2).has(Hints::PRICE)
         };
+        // "TL205" is a model, if the title has it.
+        let is_in_name = || {
+            let start =
+                line.text[..at.start].trim_end_matches(|c: char| c.is_ascii_uppercase()).len();
+            let title = self.title.map_or("", |title| &self.lines[title].text);
+            start < at.start && !mention.has_cents && title.contains(&line.text[start..at.end])
+        };
         !mention.price.amount.is_zero()
+            && !is_in_name()
             && (mention.has_sign()
                 || is_bare_price()
                 || mention.has_cents && ends_in_dash(&line.text)
@@ -185,6 +201,27 @@ impl<'a> View<'a> {
         let heading = best(true);
         let plain = heading.is_none_or(|best| best.0 < 70).then(|| best(false)).flatten();
         heading.max(plain.filter(|best| best.0 >= 70)).map(|(_, index)| index.0)
+    }
+
+    fn find_title_boxes(&self) -> Vec<(Node<'a>, usize)> {
+        let Some(title) = self.title else { return Vec::new() };
+        let (above, below) = self.lines.split_at(title);
+        let count = |up: Node<'_>| {
+            let outside = above.partition_point(|line| !up.contains(line.node()));
+            title - outside + below.partition_point(|line| up.contains(line.node()))
+        };
+        below[0].node().ancestors().map(|up| (up, count(up))).collect()
+    }
+
+    /// How many lines the smallest element holds that has both the title and `node`.
+    pub(crate) fn lines_boxed_with_title(&self, node: Node<'_>) -> Option<usize> {
+        let inner = self.title_boxes.partition_point(|(up, _)| !up.contains(node));
+        self.title_boxes.get(inner).map(|&(_, lines)| lines)
+    }
+
+    /// The index of the first line that does not begin before `node`.
+    pub(crate) fn line_at(&self, node: Node<'_>) -> usize {
+        self.lines.partition_point(|line| line.node().id() < node.id())
     }
 
     fn find_sections(&self) -> Vec<Range<u32>> {
@@ -261,7 +298,8 @@ impl<'a> View<'a> {
     pub(crate) fn own_hints(&self, node: Node<'_>) -> Hints {
         self.own.get(node).unwrap_or_else(|| {
             let node = self.body.map(|body| body.document().node(node.id()));
-            node.map(|node| self.own.set(node, Hints::of(node, &self.classes))).unwrap_or_default()
+            let hints = |node| Hints::of(node, &self.classes) | self.sheet.hints(node);
+            node.map(|node| self.own.set(node, hints(node))).unwrap_or_default()
         })
     }
 

@@ -3,16 +3,19 @@
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
 mod amounts;
+mod apparel;
 mod corpus;
+mod departures;
 mod markup;
 mod outcomes;
 mod platforms;
 mod soup;
+mod storefronts;
 mod themes;
 mod trips;
 mod visible;
 
-use pricetrail_page::{Field, Input, Mode, Page, Reading};
+use pricetrail_page::{Field, Input, Mode, Offer, Page, Reading};
 
 const URL: &str = "https://shop.example/products/wool-cap";
 
@@ -40,14 +43,34 @@ fn read(html: &str) -> Reading {
     read_input(&Input::sample(URL, html))
 }
 
-/// The named fields of each offer, as `a b; c d`, with `-` for an empty field.
+/// Reads a page of a site with this locale and its currency.
+#[track_caller]
+fn read_in(locale: &str, html: &str) -> Reading {
+    let currency = locale.parse::<pricetrail_values::Locale>().unwrap().currency().unwrap();
+    let (locale, currency) = (Some(locale.into()), Some(currency.to_string()));
+    read_input(&Input { locale, currency, ..Input::sample(URL, html) })
+}
+
+/// The named fields or extras of each offer, as `a b; c d`, with `-` for an empty one.
 fn table(reading: &Reading, names: &str) -> String {
-    let field = |name| *Field::ALL.iter().find(|field| field.name() == name).unwrap();
+    let cell = |offer: &Offer, name: &str| match name.strip_prefix("extra.") {
+        Some(extra) => offer.extra(extra).map(String::from),
+        None => {
+            let field = Field::ALL.iter().find(|field| field.name() == name).unwrap();
+            offer.get(*field).map(|value| value.to_string())
+        }
+    };
     let rows = reading.offers.iter().map(|offer| {
-        let cell = |name| offer.get(field(name)).map_or("-".into(), |value| value.to_string());
-        names.split(' ').map(cell).collect::<Vec<_>>().join(" ")
+        let cells = names.split(' ').map(|name| cell(offer, name).unwrap_or("-".into()));
+        cells.collect::<Vec<_>>().join(" ")
     });
     rows.collect::<Vec<_>>().join("; ")
+}
+
+#[track_caller]
+fn expect_in(locale: &str, html: &str, names: &str, expected: &str) {
+    let reading = read_in(locale, html);
+    assert_eq!(table(&reading, names), expected, "{:?} in {html}", reading.warnings);
 }
 
 #[track_caller]

@@ -39,12 +39,21 @@ fn pages_that_say_the_product_is_gone() {
         assert_eq!((reading.outcome, reading.offers), (Outcome::Gone, vec![]), "{html}");
     }
     for html in [
+        "<h1>Love Not Found tee</h1><p class=price>€5</p>",
+        "<h1>Cap</h1><p class=price>€5</p><p>This item is no longer available in red</p><button disabled>Add to bag</button>",
         "<h1>Jeans 404</h1><p class=price>€5</p>",
         "<h1>Cap</h1><p class=price>€5</p><p hidden>This product is no longer available</p>",
         "<h1>Cap</h1><p class=price>€5</p><p>Reviews not found</p>",
     ] {
         assert_eq!(read(html).outcome, Outcome::Offers, "{html}");
     }
+}
+
+#[test]
+fn a_product_that_its_markup_calls_sold_out_is_not_gone() {
+    let html = cap(r#"{"price":5,"availability":"OutOfStock"}"#)
+        + "<h1>Wool cap</h1><p>This item is no longer available.</p>";
+    assert_eq!(table(&read(&html), "price availability"), "5 out_of_stock");
 }
 
 #[test]

@@ -4,14 +4,8 @@
 
 use crate::{read, table};
 
-/// A header and footer with amounts and numbers of their own, and no class to give them away.
 fn framed(html: &str) -> String {
-    format!(
-        r#"<title>Wool cap | Nord</title><div id="top"><p>Free shipping over €50</p>
-        <a href="/cart">2 items - €12.00</a><ul><li><a href="/">Home</a><li><a href="/hats">Hats</a></ul>
-        </div><div id="page">{html}</div>
-        <div id="bottom"><p>Gift cards from €10</p><p>Company no. 0441220</p></div>"#
-    )
+    include_str!("themes/frame.html").replace("<!-- page -->", html)
 }
 
 #[track_caller]

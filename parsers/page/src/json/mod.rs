@@ -10,6 +10,7 @@ use std::fmt::{self, Write};
 use std::ops::Deref;
 use std::rc::Rc;
 
+pub(crate) use locate::Places;
 pub use parse::JsonError;
 use parse::{Dialect, Parser};
 

@@ -97,3 +97,15 @@ fn recommendations_that_cost_the_same_make_no_listing() {
     let found = selectors(&[("price", "29,90")], std::slice::from_ref(&page));
     assert_eq!(prices(&found, &specimen("de-DE", page)), ["29.90"], "{found}");
 }
+
+#[test]
+fn finds_a_price_in_the_flight_data_of_next() {
+    let page = |price| {
+        format!(
+            r#"<h1>Anorak</h1><script>self.__next_f.push([1,"7:{{\"product\":{{\"pri"])</script>
+            <script>self.__next_f.push([1,"ce\":{price}}}}}\n"])</script>"#
+        )
+    };
+    let found = selectors(&[("price", "49.95")], &[page("49.95"), page("19.95")]);
+    assert_eq!(prices(&found, &specimen("de-DE", page("24.95"))), ["24.95"], "{found}");
+}
