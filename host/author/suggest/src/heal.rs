@@ -132,7 +132,9 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
             "{unfollowed} pages no longer ask for their follow-ups, whose rules need a person"
         ));
     }
-    if unmended > 0 && rules.is_empty() {
+    // Some prices move with a redesign, so a few pages that differ show no fault in the rules.
+    let misread = live.iter().filter(|example| example.is_misread).count();
+    if share(unmended, misread) > 1.0 - AGREEMENT_IF_MOVING && rules.is_empty() {
         doubts.push(format!(
             "no rule finds the earlier prices of {unmended} pages that are in doubt; if the site has really changed them, `pricetrail held release` says so"
         ));
