@@ -318,3 +318,48 @@ fn the_marts_have_the_sites_changes_and_no_others() {
     assert_eq!(changes(), ["Product 1 price_drop", "Product 0 price_drop", "Product 4 vanished"]);
     assert_eq!(served.items("held?cause=price_level").len(), 0);
 }
+
+#[test]
+fn a_first_run_that_is_cut_short_throughout_does_not_count() {
+    let (server, project) = twenty_pages();
+    serve(&server, 0..20, |n| format!("<html><h1>Product {n}</h1><p class=price>€1"));
+    assert_eq!(project.collect_on("2026-03-02")[0].unanswered, 20);
+    serve(&server, 0..20, usual);
+    project.collect_on("2026-03-03");
+    assert_eq!(
+        (project.prices("").len(), project.prices("").contains(&"1.00".into())),
+        (20, false)
+    );
+}
+
+#[test]
+fn a_struck_out_price_alone_does_not_vouch_for_a_deposit() {
+    let (server, project) = after_a_good_week();
+    let row = |price| {
+        format!("<tr><td>Deposit <b class=price>€18.00</b> Total €{price} <s>€100.00</s></td></tr>")
+    };
+    serve(&server, 0..1, |_| {
+        format!("<h1>Product 0</h1><table>{}{}</table>", row("90.00"), row("92.00"))
+    });
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["18.00 second_reading"]);
+}
+
+#[test]
+fn another_pages_product_is_known_after_its_price_has_moved() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 3..4, |_| usual(7));
+    project.collect_on("2026-03-09");
+    serve(&server, 3..4, |_| page(7, "€99.00"));
+    project.collect_on("2026-03-10");
+    assert_eq!(held(&project), ["99.00 other_product"]);
+}
+
+#[test]
+fn a_new_offer_has_less_room_while_known_ones_are_misread() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 3..4, misread);
+    serve(&server, 20..21, |n| page(n, "€19.90"));
+    project.collect_on("2026-03-09");
+    assert!(held(&project).contains(&"19.90 outlier".into()));
+}

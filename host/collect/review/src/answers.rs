@@ -176,9 +176,13 @@ impl<'a> Answers<'a> {
     /// HTML need not close its tags, so a page is held to its own past and to the site's habit.
     fn is_cut_short(&self, page: &Page, good: Option<&Page>) -> bool {
         let Some(shape) = html_shape(page) else { return false };
-        let own = good.and_then(html_shape);
+        // A doubted answer whose rows count was released by a person.
+        let released =
+            || self.past.answers(page).iter().map(|it| &it.page).find(|it| it.has_prices());
+        let own = good.or_else(released).and_then(html_shape);
         let is_unusual = self.usual_shape.is_some_and(|usual| shape < usual);
-        own.is_none_or(|own| shape < own) && (is_unusual || shape == Shape::Broken && own.is_some())
+        let is_telling = shape == Shape::Cut || shape == Shape::Broken && own.is_some();
+        own.is_none_or(|own| shape < own) && (is_unusual || is_telling)
     }
 
     /// Whether the site said the same on another day, and is otherwise well.
@@ -222,5 +226,5 @@ fn failure(page: &Page) -> Option<&'static str> {
 fn html_shape(page: &Page) -> Option<Shape> {
     page.capture
         .shape
-        .filter(|shape| *shape >= Shape::Broken && page.answer.request_kind != RequestKind::Api)
+        .filter(|shape| *shape >= Shape::Cut && page.answer.request_kind != RequestKind::Api)
 }

@@ -15,7 +15,7 @@ use crate::answers::{Answers, Flaw, lost_offers};
 use crate::compare::compare;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, factor, is_sale};
+use crate::prices::{Range, factor, is_sale, steeply_below};
 use crate::products::Doubles;
 use crate::second::SecondReadings;
 use crate::verdict::{Witnesses, by_itself};
@@ -302,7 +302,8 @@ impl<'a> Case<'a> {
                     && !is_sale(row, before.row)
             })
         };
-        page.priced().any(|row| has_moved(row) || self.past.holds(row).next().is_some())
+        let was_held = |row: &Row| self.past.holds(row).next().is_some();
+        page.priced().any(|row| has_moved(row) || steeply_below(row).is_some() || was_held(row))
             || self
                 .past
                 .last_good(page)

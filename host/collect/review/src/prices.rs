@@ -10,6 +10,8 @@ use crate::past::Past;
 
 /// A "sale" deeper than this is a misread price beside a well-read regular one.
 const DEEPEST_SALE: f64 = 0.05;
+/// A "sale" deeper than this may be a deposit or an instalment beside the regular price.
+const STEEP_SALE: f64 = 0.25;
 /// No two neighbours in a site's range of prices are this far apart, unless one is misread.
 const GAP: f64 = 8.0;
 /// Fewer prices than this make no range.
@@ -27,6 +29,12 @@ fn struck_out(row: &Row) -> Option<Amount> {
     (DEEPEST_SALE..=1.0).contains(&(price.approximate() / regular.approximate())).then_some(regular)
 }
 
+/// The row's struck-out price, if the price lies so far below it that it needs a second voice.
+pub(crate) fn steeply_below(row: &Row) -> Option<Amount> {
+    let price = row.price?.approximate();
+    struck_out(row).filter(|regular| price < STEEP_SALE * regular.approximate())
+}
+
 /// Whether a sale that began, deepened or ended explains the move from `before`.
 pub(crate) fn is_sale(row: &Row, before: &Row) -> bool {
     let near =
@@ -40,6 +48,8 @@ pub(crate) struct Range {
     by_currency: HashMap<Option<String>, RangeInclusive<f64>>,
     /// The currency of most of the rows that count.
     pub(crate) usual_currency: Option<String>,
+    /// Whether some known offer is grossly off, which leaves new ones less room.
+    is_shaken: bool,
 }
 
 impl Range {
@@ -63,7 +73,12 @@ impl Range {
                 ranges.entry(currency).or_insert_with(|| ends(body));
             }
         }
-        Self { by_currency: ranges, usual_currency }
+        let is_shaken = pages.iter().flat_map(Page::priced).any(|row| {
+            let full = |row: &Row| struck_out(row).or(row.price);
+            let before = past.trusted(row).and_then(|before| full(before.row));
+            full(row).zip(before).is_some_and(|(now, then)| factor(now, then) > GAP)
+        });
+        Self { by_currency: ranges, usual_currency, is_shaken }
     }
 
     /// Why a price with no history of its own is not believed. `good` is its page as it was.
@@ -81,8 +96,11 @@ impl Range {
             // Rooms and ages differ in price, so a page gets twice the room of one offer.
             Some(prices) => Some(("page", prices[0]..=prices[prices.len() - 1]))
                 .filter(|(_, range)| lies_outside(range, 2.0 * most)),
-            None => Some(("site", self.by_currency.get(&row.currency)?.clone()))
-                .filter(|(_, range)| lies_outside(range, GAP)),
+            None => {
+                Some(("site", self.by_currency.get(&row.currency)?.clone())).filter(|(_, range)| {
+                    lies_outside(range, if self.is_shaken { most.min(GAP) } else { GAP })
+                })
+            }
         }?;
         Some(format!(
             "{price} is far from the {whose}'s other prices, {:.2} to {:.2}",

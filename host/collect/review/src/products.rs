@@ -22,14 +22,19 @@ pub(crate) struct Doubles {
 
 impl Doubles {
     pub(crate) fn among(pages: &[Page], past: &Past) -> Self {
+        let own = pages.iter().filter(|page| page.answer.request_kind == RequestKind::Page);
+        let shown = own.filter_map(|page| {
+            let row = page.product().filter(|row| row.has_substance() && row.name.is_some())?;
+            let is_as_before = past.last_good(page).map(|good| good.name() == page.name());
+            Some((page, (&row.name, &row.sku, &row.image, &row.colour), row.price, is_as_before))
+        });
+        let kept = shown.clone().filter(|(.., is_as_before)| *is_as_before == Some(true));
+        let owners: HashMap<_, _> = kept.map(|(_, product, price, _)| (product, price)).collect();
         let mut groups: HashMap<_, Vec<&Page>> = HashMap::new();
-        for page in pages.iter().filter(|page| page.answer.request_kind == RequestKind::Page) {
-            if let Some(row) =
-                page.product().filter(|row| row.has_substance() && row.name.is_some())
-            {
-                let Row { name, sku, image, colour, price, .. } = row;
-                groups.entry((name, sku, image, colour, price)).or_default().push(page);
-            }
+        for (page, product, price, is_as_before) in shown {
+            // A page that now shows another's product may have been fetched after its price moved.
+            let owners_price = owners.get(&product).filter(|_| is_as_before == Some(false));
+            groups.entry((product, *owners_price.unwrap_or(&price))).or_default().push(page);
         }
         let products: usize = groups.values().map(Vec::len).sum();
         let mut doubles = Self::default();

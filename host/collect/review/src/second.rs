@@ -11,7 +11,7 @@ use pricetrail_history::Services;
 use pricetrail_model::{Amount, CaptureId, Digest};
 
 use crate::page::{Page, Row};
-use crate::prices::factor;
+use crate::prices::{factor, steeply_below};
 
 /// The sample has one page in this many, and at least [`LEAST`].
 const ONE_IN: usize = 16;
@@ -102,14 +102,19 @@ impl SecondReadings {
     /// Why it contradicts a row. Automatic extraction errs by site, so a small difference counts only
     /// on a site where it mostly agrees, or where it has the row's price as the struck-out one.
     pub(crate) fn objection(&self, row: &Row, page: &Page) -> Option<String> {
-        let (Opinion::Differs(other), Some(price)) = (self.opinion(row, page)?, row.price) else {
-            return None;
+        let (second, price) = (self.of(page)?, row.price?);
+        let other = match Opinion::of(row, page, second) {
+            Some(Opinion::Agrees) => return None,
+            Some(Opinion::Differs(other)) => other,
+            None => {
+                let regular = steeply_below(row)?;
+                return Some(format!(
+                    "{price} is a small part of the struck-out {regular}, and automatic extraction does not confirm it"
+                ));
+            }
         };
-        let missed_a_sale = self
-            .of(page)?
-            .rows
-            .iter()
-            .any(|twin| twin.resembles(row) && twin.regular_price == Some(price));
+        let missed_a_sale =
+            second.rows.iter().any(|twin| twin.resembles(row) && twin.regular_price == Some(price));
         (factor(price, other) >= GROSS || self.agreed > self.disagreed || missed_a_sale)
             .then(|| format!("the parser reads {price}, and automatic extraction {other}"))
     }

@@ -15,6 +15,7 @@ pub fn shape_of(body: &[u8]) -> Shape {
         (Some(b'{' | b'['), _) => Shape::Data,
         _ if has("</html") || has("</HTML") => Shape::Closed,
         (_, Some(b'>')) => Shape::Open,
+        _ if has("<html") || has("<HTML") => Shape::Cut,
         _ => Shape::Broken,
     }
 }
@@ -52,7 +53,8 @@ mod tests {
             (r#"{"error":"try later"}"#, Shape::Error),
             (r#"{"errors":[],"error":0,"dates":[]}"#, Shape::Data),
             (r#"{"data":{"error":"a field of a product"}}"#, Shape::Data),
-            ("<html><p>€ 1", Shape::Broken),
+            ("<html><p>€ 1", Shape::Cut),
+            ("<p>€ 1", Shape::Broken),
             ("<html><p>€ 120</p>\n", Shape::Open),
             ("<html><p>€ 120</html> served in 3 ms", Shape::Closed),
         ] {

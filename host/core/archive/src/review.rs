@@ -218,7 +218,9 @@ pub enum Shape {
     Error,
     /// Any other JSON.
     Data,
-    /// HTML that ends in the middle of a text or a tag.
+    /// HTML that has an `<html>`, and ends in the middle of a text or a tag.
+    Cut,
+    /// Anything else that ends so. A fragment or a plain text may well be whole.
     Broken,
     /// HTML that ends with a tag.
     Open,
