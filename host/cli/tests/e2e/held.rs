@@ -356,10 +356,12 @@ fn another_pages_product_is_known_after_its_price_has_moved() {
 }
 
 #[test]
-fn a_new_offer_has_less_room_while_known_ones_are_misread() {
-    let (server, project) = after_a_good_week();
-    serve(&server, 3..4, misread);
-    serve(&server, 20..21, |n| page(n, "€19.90"));
+fn a_page_keeps_its_history_at_another_origin() {
+    let (_server, project) = after_a_good_week();
+    let moved = Server::start();
+    (0..20).for_each(|n| moved.listed(&format!("/p/{n:02}"), Reply::status(404)));
+    project.site("shop", &moved, "");
     project.collect_on("2026-03-09");
-    assert!(held(&project).contains(&"19.90 outlier".into()));
+    serve(&moved, 0..20, misread);
+    assert_eq!(status(&project, "2026-03-16"), "quarantined");
 }

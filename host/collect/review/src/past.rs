@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use pricetrail_archive::{Belief, Damaged, Hold, PeriodView, ReadingRef};
 use pricetrail_history::Services;
 use pricetrail_model::{CaptureId, DateRange, OfferId, Period};
-use url::Url;
+use url::{Position, Url};
 
 use crate::page::{Page, Row};
 
@@ -39,7 +39,7 @@ type Article = (String, Option<String>, Option<Date>);
 pub(crate) struct Past {
     /// By the slot that the request has in the period under review.
     by_slot: HashMap<CaptureId, Vec<Arc<Earlier>>>,
-    by_url: HashMap<Url, Vec<Arc<Earlier>>>,
+    by_target: HashMap<String, Vec<Arc<Earlier>>>,
     offers: HashMap<OfferId, (Arc<Earlier>, usize)>,
     /// `None` where several offers share an article.
     articles: HashMap<Article, Option<OfferId>>,
@@ -60,12 +60,12 @@ impl Past {
         let mut periods = services.archive.periods(&view.site, range).await?;
         periods.retain(|period| *period != view.period);
 
-        let present: HashSet<&Url> = view.captures().map(|entry| &entry.url).collect();
+        let present: HashSet<_> = view.captures().map(|entry| target(&entry.url)).collect();
         let mut open: Vec<&Page> = pages.iter().collect();
         for (age, period) in periods.into_iter().rev().take(PERIODS).enumerate() {
-            let wanted: HashSet<&Url> = open.iter().map(|page| &page.capture.url).collect();
+            let wanted: HashSet<_> = open.iter().map(|page| target(&page.capture.url)).collect();
             let is_wanted = |reading: &ReadingRef<'_>| {
-                let url = &reading.capture.url;
+                let url = target(&reading.capture.url);
                 // A page that has just left may have handed its offers to a new one.
                 (wanted.contains(url) || age == 0 && !present.contains(url))
                     && reading.capture.captured_at < newest
@@ -127,7 +127,7 @@ impl Past {
             }
         }
         self.by_slot.entry(capture.slot().in_period(present)).or_default().push(earlier.clone());
-        self.by_url.entry(capture.url.clone()).or_default().push(earlier);
+        self.by_target.entry(target(&capture.url).into()).or_default().push(earlier);
     }
 
     fn add_holds(&mut self, view: &PeriodView) {
@@ -156,13 +156,15 @@ impl Past {
         }
     }
 
-    /// The earlier answers to a page's request. An import has no slot, and is found by its URL.
+    /// The earlier answers to a page's request. An import has no slot and another origin has other
+    /// slots, so those are found by their path and query.
     pub(crate) fn answers(&self, page: &Page) -> &[Arc<Earlier>] {
-        let imported = |answers: &&Vec<Arc<Earlier>>| {
-            page.capture.imported || answers[0].page.capture.imported
+        let lacks_slot = |answers: &&Vec<Arc<Earlier>>| {
+            let (now, then) = (&page.capture, &answers[0].page.capture);
+            now.imported || then.imported || now.url.origin() != then.url.origin()
         };
-        let by_url = || self.by_url.get(&page.capture.url).filter(imported);
-        self.by_slot.get(page.capture.slot()).or_else(by_url).map_or(&[], Vec::as_slice)
+        let by_target = || self.by_target.get(target(&page.capture.url)).filter(lacks_slot);
+        self.by_slot.get(page.capture.slot()).or_else(by_target).map_or(&[], Vec::as_slice)
     }
 
     /// The page as it was when it last had offers or led to some.
@@ -187,6 +189,11 @@ impl Past {
         let all = self.holds.get(&row.offer_id).into_iter().flatten();
         all.filter(|hold| hold.observation_id != row.observation_id)
     }
+}
+
+/// A URL without its origin, which the operator may change.
+fn target(url: &Url) -> &str {
+    &url[Position::BeforePath..]
 }
 
 fn article(row: &Row) -> Option<Article> {

@@ -48,8 +48,6 @@ pub(crate) struct Range {
     by_currency: HashMap<Option<String>, RangeInclusive<f64>>,
     /// The currency of most of the rows that count.
     pub(crate) usual_currency: Option<String>,
-    /// Whether some known offer is grossly off, which leaves new ones less room.
-    is_shaken: bool,
 }
 
 impl Range {
@@ -73,12 +71,7 @@ impl Range {
                 ranges.entry(currency).or_insert_with(|| ends(body));
             }
         }
-        let is_shaken = pages.iter().flat_map(Page::priced).any(|row| {
-            let full = |row: &Row| struck_out(row).or(row.price);
-            let before = past.trusted(row).and_then(|before| full(before.row));
-            full(row).zip(before).is_some_and(|(now, then)| factor(now, then) > GAP)
-        });
-        Self { by_currency: ranges, usual_currency, is_shaken }
+        Self { by_currency: ranges, usual_currency }
     }
 
     /// Why a price with no history of its own is not believed. `good` is its page as it was.
@@ -96,11 +89,8 @@ impl Range {
             // Rooms and ages differ in price, so a page gets twice the room of one offer.
             Some(prices) => Some(("page", prices[0]..=prices[prices.len() - 1]))
                 .filter(|(_, range)| lies_outside(range, 2.0 * most)),
-            None => {
-                Some(("site", self.by_currency.get(&row.currency)?.clone())).filter(|(_, range)| {
-                    lies_outside(range, if self.is_shaken { most.min(GAP) } else { GAP })
-                })
-            }
+            None => Some(("site", self.by_currency.get(&row.currency)?.clone()))
+                .filter(|(_, range)| lies_outside(range, GAP)),
         }?;
         Some(format!(
             "{price} is far from the {whose}'s other prices, {:.2} to {:.2}",

@@ -26,15 +26,15 @@ impl Doubles {
         let shown = own.filter_map(|page| {
             let row = page.product().filter(|row| row.has_substance() && row.name.is_some())?;
             let is_as_before = past.last_good(page).map(|good| good.name() == page.name());
-            Some((page, (&row.name, &row.sku, &row.image, &row.colour), row.price, is_as_before))
+            Some((page, (&row.name, &row.sku, &row.image, &row.colour, row.price), is_as_before))
         });
         let kept = shown.clone().filter(|(.., is_as_before)| *is_as_before == Some(true));
-        let owners: HashMap<_, _> = kept.map(|(_, product, price, _)| (product, price)).collect();
+        let owners: HashMap<_, _> = kept.map(|(_, looks, _)| (looks.0, looks)).collect();
         let mut groups: HashMap<_, Vec<&Page>> = HashMap::new();
-        for (page, product, price, is_as_before) in shown {
-            // A page that now shows another's product may have been fetched after its price moved.
-            let owners_price = owners.get(&product).filter(|_| is_as_before == Some(false));
-            groups.entry((product, *owners_price.unwrap_or(&price))).or_default().push(page);
+        for (page, looks, is_as_before) in shown {
+            // A page that took another's name may have been fetched later, or read by another release.
+            let owners = owners.get(looks.0).filter(|_| is_as_before == Some(false));
+            groups.entry(*owners.unwrap_or(&looks)).or_default().push(page);
         }
         let products: usize = groups.values().map(Vec::len).sum();
         let mut doubles = Self::default();
