@@ -144,6 +144,14 @@ fn a_struck_out_price_releases_the_row_that_came_before_it() {
 }
 
 #[test]
+fn a_misread_struck_out_price_is_no_markdown() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 0..1, |n| usual(n) + "<s>€12000</s>");
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["100.00 outlier"]);
+}
+
+#[test]
 fn pages_that_show_another_product_are_held_and_asked_for_again() {
     let (server, project) = after_a_good_week();
     serve(&server, 0..20, |_| usual(7));

@@ -15,7 +15,7 @@ use crate::answers::{Answers, Flaw, lost_offers};
 use crate::compare::compare;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, factor, is_sale, steeply_below};
+use crate::prices::{Range, factor, is_sale, mismatch};
 use crate::products::Doubles;
 use crate::second::SecondReadings;
 use crate::verdict::{Witnesses, by_itself};
@@ -237,6 +237,7 @@ impl<'a> Case<'a> {
     fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
         matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::ParserChange)
             && self.past.trusted(row).is_some()
+ && mismatch(row).is_none()
     }
 
     /// The witnesses without any second reading, and what the site changed across a change of parser.

@@ -4,7 +4,7 @@
 //! that finds changed, the site changed.
 
 use anyhow::Result;
-use pricetrail_archive::{Change, Comparison, ReleaseLog};
+use pricetrail_archive::{Change, Comparison, Damaged, ReleaseLog};
 use pricetrail_history::Services;
 use pricetrail_model::{Amount, Availability, ObservationId, ReleaseChoice};
 
@@ -118,15 +118,19 @@ impl<'a> Pair<'a> {
         then: &'a Page,
         now: &'a Page,
     ) -> Result<Self> {
-        let parser_of = async |page: &Page| {
-            services.reader.load(&log.resolve(ReleaseChoice::Pinned(page.release))?).await
+        let read_as = async |page: &Page, other: &Page| {
+            let release = log.resolve(ReleaseChoice::Pinned(other.release))?;
+            match Damaged::tolerate(services.reader.load(&release).await)? {
+                Ok(parser) => page.read_by(services, &parser).await,
+                Err(_) => Ok(None),
+            }
         };
         let both = |then: Option<Page>, now: Option<Page>, has_ids_of| {
             let (then, now) = then.zip(now)?;
             let reads = |page: &Page| page.has_offers() || page.is_known_empty();
             (reads(&then) && reads(&now)).then_some(Both { then, now, has_ids_of })
         };
-        let again = then.read_by(services, &parser_of(now).await?).await?;
+        let again = read_as(then, now).await?;
         let priced = |page: &Page| {
             page.rows.iter().map(|row| (row.offer_id.clone(), row.price)).collect::<Vec<_>>()
         };
@@ -134,7 +138,7 @@ impl<'a> Pair<'a> {
         let new = both(again, Some(now.clone()), [is_alike, true]);
         let mut pair = Self { then, now, new, old: None, automatic: None };
         if !is_alike {
-            let old = now.read_by(services, &parser_of(then).await?).await?;
+            let old = read_as(now, then).await?;
             pair.old = both(Some(then.clone()), old, [true, false]);
             let automatic = services.reader.automatic().await?;
             let (then, now) = (

@@ -43,6 +43,12 @@ pub(crate) fn is_sale(row: &Row, before: &Row) -> bool {
     near(full, before.price) || near(full, before.regular_price)
 }
 
+/// Why a row's own two prices cannot both be right.
+pub(crate) fn mismatch(row: &Row) -> Option<String> {
+    let (price, regular) = row.price.zip(row.regular_price)?;
+    (price < regular && struck_out(row).is_none()).then(|| format!("{price} is too far below its struck-out price of {regular}"))
+}
+
 /// The prices that a site asks, in each currency.
 pub(crate) struct Range {
     by_currency: HashMap<Option<String>, RangeInclusive<f64>>,

@@ -8,7 +8,7 @@ use pricetrail_model::ObservationId;
 use crate::compare::Before;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, factor, is_sale};
+use crate::prices::{Range, factor, is_sale, mismatch};
 use crate::products::replaced;
 use crate::second::{Opinion, SecondReadings};
 
@@ -46,7 +46,8 @@ impl Witnesses<'_> {
             (Cause::SecondReading, self.second.objection(row, page).filter(|_| !is_vouched_for)),
         ];
         let found = found.into_iter().filter_map(|(cause, reason)| Some((cause, reason?)));
-        found.chain(self.unlikely(row, page)).collect()
+        let own = mismatch(row).map(|reason| (Cause::Outlier, reason));
+        found.chain(self.unlikely(row, page)).chain(own).collect()
     }
 
     fn foreign(&self, row: &Row) -> Option<String> {
