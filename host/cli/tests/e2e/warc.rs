@@ -203,3 +203,41 @@ fn an_export_passes_warcio_and_imports_to_the_same_offers() {
             .exits(0);
     assert_eq!(checked.stdout.matches("digest pass").count(), 7);
 }
+
+#[test]
+fn a_revisit_that_is_written_twice_is_one_capture() {
+    let (project, url) = (project(), "https://example.com/p/1");
+    project.site_from("shop", "https://example.com/sitemap.xml", "");
+    let digest = "WARC-Payload-Digest: sha1:A\r\n";
+    let page = record(
+        "response",
+        url,
+        "2021-05-03T08:00:00Z",
+        digest,
+        &response("", &product("Hat", "5.00")),
+    );
+    let revisit = record("revisit", url, "2021-06-01T08:00:00Z", digest, "");
+    project.write("a.warc", [page.as_str(), &revisit, &revisit].concat());
+    project.ok("import a.warc --site shop");
+    assert_eq!(project.prices(""), ["5.00"; 2]);
+}
+
+#[test]
+fn two_imports_at_once_commit_each_page_once() {
+    let project = project();
+    project.site_from("shop", "https://example.com/sitemap.xml", "");
+    project.publish("shop", SELECTORS);
+    let page = |day: u32| {
+        let (time, body) = (format!("2021-{:02}-01T08:00:00Z", day + 1), product("Hat", "5.00"));
+        record("response", "https://example.com/p/1", &time, "", &response("", &body))
+    };
+    project.write("a.warc", (0..12).map(page).collect::<String>());
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| project.ok("import a.warc --site shop"));
+        }
+    });
+    let runs = project.ok("runs list --from 2021-01-01 --json").json();
+    assert_eq!(runs.iter().map(|run| run["captures"].as_u64().unwrap()).sum::<u64>(), 12);
+    project.ok("audit");
+}

@@ -153,6 +153,8 @@ impl Importer<'_> {
         };
         let Capture { record, body } =
             decode_capture(&self.services.archive.get_required(&key).await?)?;
+        // Only the page itself says where its body is. A revisit may not be stored yet.
+        visit.payload_digest = None;
         visit.response.body = body;
         if !visit.response.headers.iter().any(|(name, _)| name == "content-type") {
             visit.response.headers = record.page.headers;
@@ -250,6 +252,13 @@ impl Importer<'_> {
     async fn commit(&mut self) -> Result<()> {
         self.fill = Fill::default();
         for mut draft in std::mem::take(&mut self.drafts).into_values() {
+            // Another import of the same file may have committed them since they were looked for.
+            let view = self.writer.period(draft.period).await?;
+            draft.captures.retain(|entry| view.capture(&entry.id).is_none());
+            draft.readings.retain(|parsed| view.capture(&parsed.record.id).is_none());
+            if draft.captures.is_empty() {
+                continue;
+            }
             draft.events.push(Event::Finished(RunReport::unguarded(
                 RunKind::Import,
                 self.started_at,
