@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -135,6 +136,12 @@ def export(
     return {"sorted_by": keys, "files": files}
 
 
+def end_with_stdin() -> None:
+    """Ends at once when the parent does, even if it was killed, so that the database is free."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -146,7 +153,10 @@ def main() -> None:
     parser.add_argument(
         "--write", default="dash_", help="how the names of the models to write begin"
     )
+    parser.add_argument("--tied", action="store_true", help="end when stdin is closed")
     options = parser.parse_args()
+    if options.tied:
+        threading.Thread(target=end_with_stdin, daemon=True).start()
 
     parsed = dbt("parse")
     refresh = ["--full-refresh"] if options.full_refresh else []

@@ -230,7 +230,7 @@ impl Session<'_> {
         }
         python.current_dir(&self.folder).envs(self.variables.iter().cloned());
         python.arg(self.folder.join("project").join(project::SCRIPT)).arg(&exported);
-        python.args(["--write", prefix]).args(self.test.then_some("--test"));
+        python.args(["--tied", "--write", prefix]).args(self.test.then_some("--test"));
         match select {
             _ if self.full_refresh => python.arg("--full-refresh"),
             Some(models) => python.args(["--select", models.select]),
@@ -292,7 +292,10 @@ fn folder_of(store: &Store) -> Option<PathBuf> {
 
 /// Runs the script, which reports steps on stdout and errors on stderr.
 async fn follow(mut python: Command, progress: Progress<'_>) -> Result<()> {
-    let mut child = python.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child =
+        python.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    // The script ends when this closes, which it does however this process ends.
+    let _tie = child.stdin.take();
     let mut steps = BufReader::new(child.stdout.take().context("no stdout")?).lines();
     let report = async {
         while let Some(step) = steps.next_line().await? {

@@ -41,6 +41,32 @@ fn a_new_period_and_its_price_change_are_published() {
     assert_eq!(pointer(), before);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn dbt_ends_with_a_transform_that_is_killed() {
+    if std::env::var_os("PRICETRAIL_DBT").is_none() {
+        return skip("PRICETRAIL_DBT names no dbt");
+    }
+    let project = project();
+    let folder = project.path("data/work/transform");
+    let dbt_runs = || {
+        let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
+        processes.any(|process| process.path().join("cwd").read_link().is_ok_and(|at| at == folder))
+    };
+    let soon = |done: &dyn Fn() -> bool| {
+        (0..1200).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            done()
+        })
+    };
+    let mut transform = project.command("transform").spawn().unwrap();
+    assert!(soon(&|| folder.join("project/logs").exists()) && dbt_runs());
+    transform.kill().unwrap();
+    transform.wait().unwrap();
+    assert!(soon(&|| !dbt_runs()));
+    assert!(!folder.join("pricetrail.duckdb").exists(), "it went on to build");
+}
+
 #[test]
 fn a_missing_python_is_named() {
     without_python(&project(), "transform").exits(1).says("needs Python 3.11");
