@@ -322,12 +322,12 @@ async fn tls_works_once_a_bucket_is_open() {
 fn terraform_has_the_same_tables() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../terraform/tables.json");
     let expected = format!("{:#}\n", definitions());
-    if std::env::var_os("PRICETRAIL_BLESS").is_some() {
+    if std::env::var_os("PRICETRAIL_UPDATE").is_some() {
         std::fs::write(&path, &expected).unwrap();
     }
     assert!(
         std::fs::read_to_string(path).unwrap() == expected,
-        "terraform/tables.json is stale: run this test with PRICETRAIL_BLESS=1"
+        "terraform/tables.json is stale: run this test with PRICETRAIL_UPDATE=1"
     );
 }
 

@@ -237,7 +237,7 @@ impl<'a> Case<'a> {
     fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
         matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::ParserChange)
             && self.past.trusted(row).is_some()
- && mismatch(row).is_none()
+            && mismatch(row).is_none()
     }
 
     /// The witnesses without any second reading, and what the site changed across a change of parser.

@@ -46,7 +46,8 @@ pub(crate) fn is_sale(row: &Row, before: &Row) -> bool {
 /// Why a row's own two prices cannot both be right.
 pub(crate) fn mismatch(row: &Row) -> Option<String> {
     let (price, regular) = row.price.zip(row.regular_price)?;
-    (price < regular && struck_out(row).is_none()).then(|| format!("{price} is too far below its struck-out price of {regular}"))
+    (price < regular && struck_out(row).is_none())
+        .then(|| format!("{price} is too far below its struck-out price of {regular}"))
 }
 
 /// The prices that a site asks, in each currency.
