@@ -59,6 +59,7 @@ unit_tests:
           s,L,/shirt,,2027-01-01
           s,coat,/coat,,2027-01-01
           s,hat,/hat,,2027-01-02
+          s,unmarked,/unmarked,,2027-01-01
           s,may-1,/trip,2027-05-01,2027-01-01
           s,may-2,/trip,2027-05-01,2027-01-02
           s,june-1,/trip,2027-06-01,2027-01-02
@@ -81,14 +82,16 @@ unit_tests:
       - input: ref('int_histories')
         format: csv
         rows: |
-          site,offer_id,observation_id,page_path,period,period_start,availability,release
-          s,S,S1,/shirt,d1,2027-01-01,in_stock,v1
-          s,S,S2,/shirt,d2,2027-01-02,out_of_stock,v1
-          s,L,L2,/shirt,d2,2027-01-02,in_stock,v1
-          s,S,S3,/shirt,d3,2027-01-03,out_of_stock,v1
-          s,L,L3,/shirt,d3,2027-01-03,out_of_stock,v1
-          s,coat,coat1,/coat,d1,2027-01-01,in_stock,v1
-          s,coat,coat2,/coat,d2,2027-01-02,out_of_stock,v2
+          site,offer_id,observation_id,page_path,period,period_start,availability,release,price
+          s,S,S1,/shirt,d1,2027-01-01,in_stock,v1,
+          s,S,S2,/shirt,d2,2027-01-02,out_of_stock,v1,
+          s,L,L2,/shirt,d2,2027-01-02,in_stock,v1,
+          s,S,S3,/shirt,d3,2027-01-03,out_of_stock,v1,
+          s,L,L3,/shirt,d3,2027-01-03,out_of_stock,v1,
+          s,coat,coat1,/coat,d1,2027-01-01,in_stock,v1,
+          s,coat,coat2,/coat,d2,2027-01-02,out_of_stock,v2,
+          s,unmarked,unmarked1,/unmarked,d1,2027-01-01,unknown,v1,5
+          s,unmarked,unmarked2,/unmarked,d2,2027-01-02,out_of_stock,v1,
     expect:
       format: csv
       rows: |
@@ -96,3 +99,4 @@ unit_tests:
         price_drop,L2,true,false
         new_departure,june-2,false,false
         sell_out,L3,true,true
+        sell_out,unmarked2,false,false

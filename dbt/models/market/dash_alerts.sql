@@ -23,7 +23,9 @@ stocks as (
         {{ item }},
         period,
         period_start,
-        max({{ in_stock('sizes') }}) as is_in_stock,
+        -- Many sites mark only what is sold out.
+        max({{ in_stock('sizes') }} or (availability = 'unknown' and price is not null))
+            as is_in_stock,
         -- A size that is held or unread may still be on sale.
         min(coalesce(availability = 'out_of_stock', false) and is_page_partial is not true)
             as is_sold_out,

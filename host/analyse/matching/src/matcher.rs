@@ -135,14 +135,14 @@ impl Matcher {
         let sound = countries
             .values()
             .zip(&measurements)
-            .filter(|(_, found)| found.outcome == Outcome::Held);
+            .filter(|(_, found)| found.outcome == Outcome::Kept);
         let sound: Vec<usize> =
             sound.flat_map(|(country, _)| country.offers.iter().copied()).collect();
         work.calls = self.consult(&sound, &mut proposals, (products, offers), &labels, now).await?;
 
         for ((name, country), measurement) in countries.iter().zip(&mut measurements) {
             let with_opinions = measure(name, country, &proposals);
-            let trusted = with_opinions.outcome == Outcome::Held;
+            let trusted = with_opinions.outcome == Outcome::Kept;
             if trusted {
                 *measurement = with_opinions;
             }

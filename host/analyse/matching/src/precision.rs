@@ -34,7 +34,9 @@ pub(crate) struct Trial {
 #[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// Precision is enough at the threshold of the settings.
-    Held,
+    #[serde(rename = "held")]
+    #[strum(serialize = "held")]
+    Kept,
     /// It was not. Two thirds of the labels set a higher one, and the rest measured it.
     Raised,
     /// It took all labels to set one, since the rest were too few or found the first too low.
@@ -139,7 +141,7 @@ pub(crate) fn measure(
         return found(Outcome::TooFewLabels, None, None);
     }
     let Some(short) = failing(tallies) else {
-        return found(Outcome::Held, Some(floor), whole.precision());
+        return found(Outcome::Kept, Some(floor), whole.precision());
     };
     let mut failed = None;
     let (held_out, setting): (Vec<Trial>, Vec<Trial>) =
@@ -216,7 +218,7 @@ mod tests {
         let found = measured(trials(100, |index, _| index >= 4));
         let Precision { labels, precision, precision_low, precision_high, .. } =
             found.precision.unwrap();
-        assert_eq!((found.outcome, found.threshold), (Outcome::Held, Some(0.5)));
+        assert_eq!((found.outcome, found.threshold), (Outcome::Kept, Some(0.5)));
         assert_eq!((labels, precision, precision_low, precision_high), (100, 0.96, 0.9016, 0.9843));
     }
 

@@ -20,7 +20,7 @@ pub use change::{Change, Kind};
 pub use correction::{Appended, Correction, Tally};
 pub use diff::{Diff, Example, Group};
 pub use fixture::{Fixture, FixtureResult};
-pub use publish::{Publication, Review, Verdict, publish, roll_back};
+pub use publish::{Assessment, Publication, Verdict, publish, roll_back};
 pub use recent::{find_capture, recent_periods, spread};
 pub use upgrade::{Consent, Upgrade, UpgradeStatus, upgrade};
 pub use working_copy::{Candidate, WorkingCopy};

@@ -18,7 +18,7 @@ const PERIODS: usize = 3;
 
 /// What a parser would do to a site.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Review {
+pub struct Assessment {
     /// The release that it was compared with, if the site has one.
     pub against: Option<Version>,
     /// How it reads each fixture.
@@ -27,7 +27,7 @@ pub struct Review {
     pub diff: Diff,
 }
 
-impl Review {
+impl Assessment {
     /// Runs the fixtures, and compares `parser` with the release `against` on recent captures.
     pub async fn new(
         services: &Services,
@@ -109,7 +109,7 @@ pub struct Publication {
     #[serde(flatten)]
     pub verdict: Verdict,
     #[serde(flatten)]
-    pub review: Review,
+    pub review: Assessment,
 }
 
 /// Makes `candidate` the site's next release, unless it has a regression and `accept` is false.
@@ -125,9 +125,9 @@ pub async fn publish(
     // Whoever loses a race is reviewed again, against the winner.
     loop {
         if let Some(latest) = log.latest().filter(|latest| candidate.parser.is(latest)) {
-            return ended(Verdict::Unchanged(latest.version), Review::default());
+            return ended(Verdict::Unchanged(latest.version), Assessment::default());
         }
-        let review = Review::new(services, copy, &candidate.loaded, log.latest()).await?;
+        let review = Assessment::new(services, copy, &candidate.loaded, log.latest()).await?;
         if review.has_regression() && !accept {
             return ended(Verdict::Refused, review);
         }

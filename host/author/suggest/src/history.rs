@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
-use pricetrail_archive::{Belief, CaptureEntry, PeriodView, ReleaseLog, Suspicion};
+use pricetrail_archive::{
+    Belief, CaptureEntry, Hold, HoldState, PeriodView, ReleaseLog, Suspicion,
+};
 use pricetrail_author::{recent_periods, spread};
 use pricetrail_history::Services;
-use pricetrail_model::{Capture, ReleaseChoice, SiteId};
+use pricetrail_model::{Capture, Observation, Offer, Reading, ReleaseChoice, SiteId};
 use pricetrail_replay::Picked;
 
 use crate::{Example, Specimen};
@@ -51,6 +54,14 @@ pub(crate) async fn examples(services: &Services, site: &SiteId) -> Result<Vec<E
     let mut waiting: Vec<_> = turns.into_iter().map(|(_, picked)| picked).collect();
 
     let mut examples = Vec::new();
+    for picked in std::mem::take(&mut waiting) {
+        // The others need their share of the examples too.
+        let has_room = examples.len() < PAGES / 2;
+        match if has_room { contradicted(services, &log, &picked).await? } else { None } {
+            Some(example) => examples.push(example),
+            None => waiting.push(picked),
+        }
+    }
     loop {
         let mut by_url: HashMap<_, Vec<&CaptureEntry>> = HashMap::new();
         view.captures().for_each(|entry| by_url.entry(&entry.url).or_default().push(entry));
@@ -59,8 +70,9 @@ pub(crate) async fn examples(services: &Services, site: &SiteId) -> Result<Vec<E
                 // Several POSTs share a URL.
                 let same = entry.imported
                     || picked.entry.imported
-                    || entry.id.hex() == picked.entry.id.hex();
-                same && entry.id != picked.entry.id && entry.captured_at <= picked.entry.captured_at
+                    || entry.slot().hex() == picked.entry.slot().hex();
+                same && entry.slot() != picked.entry.slot()
+                    && entry.captured_at <= picked.entry.captured_at
             };
             let earlier = by_url.get(&picked.entry.url).into_iter().flatten().filter(is_earlier);
             let example = match earlier.max_by_key(|entry| entry.captured_at) {
@@ -114,6 +126,38 @@ async fn example(
         expected,
         is_misread: is_misread(picked),
     }))
+}
+
+/// A page whose prices a second reading contradicts, with those prices. It needs no earlier page.
+async fn contradicted(
+    services: &Services,
+    log: &ReleaseLog,
+    picked: &Picked,
+) -> Result<Option<Example>> {
+    let view = &picked.view;
+    let second_price =
+        |hold: &Hold| hold.second_price.filter(|_| hold.state != HoldState::Released);
+    let newest = view.reading(&picked.entry.id, Belief::Newest);
+    let Some(newest) =
+        newest.filter(|it| view.holds_of(*it).any(|hold| second_price(hold).is_some()))
+    else {
+        return Ok(None);
+    };
+    let Some(now) = open(services, picked).await? else { return Ok(None) };
+    let release = log.resolve(ReleaseChoice::Pinned(newest.entry.release))?;
+    let parsed = services.replayer.read(&picked.entry, Some(release)).await?;
+    let mended = |row: Observation| {
+        let price = view.hold(&row.observation_id).and_then(second_price).or(row.offer.price);
+        Offer { price, ..row.offer }
+    };
+    // An observation has its page's URL where the parser gave none.
+    let has_urls = parsed.reading.offers.iter().any(|offer| offer.url.is_some());
+    let offers = parsed.observations().into_iter().map(mended);
+    let offers = offers
+        .map(|offer| Offer { url: offer.url.clone().filter(|_| has_urls), ..offer })
+        .collect();
+    let expected = Reading { offers, ..parsed.reading };
+    Ok(Some(Example { earlier: Bytes::new(), now, expected, is_misread: true }))
 }
 
 /// Whether a review has found fault with a page's reading, and not with the site's answer.

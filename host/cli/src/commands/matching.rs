@@ -95,7 +95,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
             "`pricetrail match sample golden.xlsx` writes a sample to label.",
         );
         let fell =
-            |found: &Measurement| !matches!(found.outcome, Outcome::Held | Outcome::TooFewLabels);
+            |found: &Measurement| !matches!(found.outcome, Outcome::Kept | Outcome::TooFewLabels);
         return Ok(Exit::attention_if(report.countries.iter().any(fell)));
     };
     let mut queue = Queue::open(services.archive.store(), &services.work).await?;
@@ -233,7 +233,7 @@ fn show_precision(measurements: &[Measurement], how_to_label: &str) {
     for Measurement { country, outcome, threshold, precision } in measurements {
         let threshold = or_blank(*threshold);
         let what = match outcome {
-            Outcome::Held => format!("The threshold is {threshold}."),
+            Outcome::Kept => format!("The threshold is {threshold}."),
             Outcome::Raised => format!("Precision fell short, so the threshold rose to {threshold}."),
             Outcome::RaisedUnmeasured => format!("Precision fell short, so the threshold rose to {threshold}. That took every label, and none is left to measure it."),
             Outcome::TooFewLabels => "There are too few golden labels to measure precision, so only rule matches are accepted.".into(),

@@ -223,20 +223,95 @@ fn a_selector_that_reads_the_deposit_is_contradicted_and_healed() {
     let row = std::fs::read_to_string(project.path("sites/shop.toml")).unwrap();
     project.write("sites/shop.toml", row.replace("en-IE", "de-DE"));
     project.publish("shop", DEPARTURES);
-    assert_eq!(status(&project, "2026-03-02"), "ok");
+    serve(&server, 0..1, trip);
+    assert_eq!((status(&project, "2026-03-02"), held(&project).len()), ("held", 5));
 
     serve(&server, 0..2, trip);
     assert_eq!(status(&project, "2026-03-09"), "held");
-    assert_eq!((held(&project).len(), &held(&project)[2]), (10, &"480.00 second_reading".into()));
+    assert_eq!((held(&project).len(), &held(&project)[2]), (15, &"480.00 second_reading".into()));
     project.ok("parser heal shop");
     project.ok("parser publish shop");
     assert_eq!(status(&project, "2026-03-10"), "ok");
+    project.ok("reparse --with latest --append --reason deposits");
     let sorted = |options| {
         let mut prices = project.prices(options);
         prices.sort();
         prices
     };
     assert_eq!((held(&project).len(), sorted("--from 2026-W11")), (0, sorted("--to 2026-W10")));
+}
+
+#[test]
+fn a_small_misreading_of_most_pages_is_held_where_their_history_sides_with_the_second_reading() {
+    let (server, project) = after_a_good_week();
+    let members = |n: usize| {
+        product(&format!("Product {n}"), &format!("{}.00", 100 + n))
+            .replace("<p", "<aside>Members pay <i class=price>€80.00</i></aside><p")
+    };
+    serve(&server, 0..14, members);
+    assert_eq!(status(&project, "2026-03-09"), "held");
+    assert_eq!(held(&project), ["80.00 second_reading"; 14]);
+}
+
+#[test]
+fn a_sale_of_the_whole_site_needs_no_struck_out_price_and_neither_does_its_end() {
+    let server = Server::start();
+    let sell_at = |share: usize| {
+        serve(&server, 0..8, |n| {
+            product(&format!("Product {n}"), &format!("{}.00", (10 + n) * share))
+        });
+    };
+    let project = shop(&server);
+    for (day, share, expected) in
+        [("02", 12, "ok"), ("09", 5, "ok"), ("16", 12, "ok"), ("23", 4, "quarantined")]
+    {
+        sell_at(share);
+        assert_eq!(status(&project, &format!("2026-03-{day}")), expected, "{day}");
+    }
+}
+
+#[test]
+fn a_price_may_go_back_to_where_it_was() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 0..1, |n| page(n, "€15.00"));
+    project.collect_on("2026-03-09");
+    project.ok("held release --cause price_level");
+    project.collect_on("2026-03-16");
+    serve(&server, 0..1, usual);
+    assert_eq!(status(&project, "2026-03-23"), "ok");
+}
+
+#[test]
+fn a_notice_with_a_price_and_a_passing_redirect_are_asked_for_again_and_spoil_no_history() {
+    let (server, project) = after_a_good_week();
+    server.page("/p/00", "<h1>Oops, something went wrong</h1><p class=price>€75.00</p>");
+    server.listed("/p/01", Reply::status(302).header("location", "/p/07"));
+    assert_eq!(project.collect_on("2026-03-09")[0].unanswered, 2);
+    assert_eq!(held(&project), ["75.00 other_product"]);
+    serve(&server, 0..1, usual);
+    assert_eq!(project.collect_on("2026-03-10")[0].unanswered, 0);
+    serve(&server, 1..2, usual);
+    assert_eq!(
+        (status(&project, "2026-03-16"), project.prices("--from 2026-W12").len()),
+        ("ok", 20)
+    );
+}
+
+#[test]
+fn a_listing_that_goes_blank_leaves_discovery_incomplete_for_a_period() {
+    let (server, project) = (Server::with_products(4), crate::project());
+    server.unlisted(
+        "/list/1",
+        Reply::page("<a href=/p/0>a</a><a href=/p/1>b</a><a rel=next href=/list/2>next</a>"),
+    );
+    server.unlisted("/list/2", Reply::page("<a href=/p/2>c</a><a href=/p/3>d</a>"));
+    project.site_from("shop", &server.url("/list/1"), "include = ['^/p/']");
+    project.collect_on("2026-03-02");
+    server.unlisted("/list/2", Reply::page("<h1>Oops</h1>"));
+    assert_eq!([status(&project, "2026-03-09"), status(&project, "2026-03-10")], ["incomplete"; 2]);
+    assert_eq!(project.prices("--from 2026-W11").len(), 4);
+    project.collect_on("2026-03-16");
+    assert_eq!(server.hits("/p/3").len(), 2);
 }
 
 #[test]

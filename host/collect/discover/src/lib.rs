@@ -14,6 +14,8 @@ mod snapshot;
 mod text;
 mod walk;
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use pricetrail_http::SiteClient;
 use pricetrail_model::Period;
@@ -26,7 +28,7 @@ pub use crate::snapshot::Snapshot;
 
 /// Lists the site's pages, and replaces its snapshot in the work store.
 ///
-/// If something could not be read, or nothing was found where there used to be pages, the result
+/// If something could not be read, a listing has gone blank, or nothing was found where there used to be pages, the result
 /// keeps the earlier snapshot's URLs and is not [`complete`](Snapshot::complete).
 ///
 /// # Errors
@@ -40,14 +42,24 @@ pub async fn discover(
     reuse: Reuse,
 ) -> Result<Snapshot> {
     let site = client.site();
-    let walk::Found { mut requests, mut problems, lists, unread_starts } =
+    let walk::Found { mut requests, mut problems, lists, productive, blanks, unread_starts } =
         walk::walk(client, reuse).await?;
     let rules = site.discovery_rules();
-    if (!problems.is_empty() || requests.at_most() == 0)
+    let mut productive: BTreeMap<_, _> = productive.into_iter().map(|url| (url, period)).collect();
+    if (!problems.is_empty() || !blanks.is_empty() || requests.at_most() == 0)
         && let Some(earlier) = Snapshot::load(work, site.id()).await?
     {
+        // An error notice has no links either. A listing is believed to be empty in its second period.
+        for (url, last) in earlier.productive.iter().filter(|_| earlier.rules == rules) {
+            if *last >= period || last.next() == period {
+                if blanks.contains(url) && problems.is_empty() {
+                    problems.push(format!("{url} led to other pages, and now leads to none"));
+                }
+                productive.entry(url.clone()).or_insert(*last);
+            }
+        }
         let known = earlier.requests.listed_text().count();
-        if problems.is_empty() && known > 0 && earlier.rules == rules {
+        if problems.is_empty() && requests.at_most() == 0 && known > 0 && earlier.rules == rules {
             problems.push(format!("no page was found, so the {known} known ones are kept"));
         }
         if !problems.is_empty() {
@@ -62,7 +74,14 @@ pub async fn discover(
     }
     let complete = problems.is_empty();
     let lists = Vec::from_iter(lists);
-    let snapshot =
-        Snapshot { period, rules, complete, problems, lists, requests: requests.finish() };
+    let snapshot = Snapshot {
+        period,
+        rules,
+        complete,
+        problems,
+        lists,
+        productive,
+        requests: requests.finish(),
+    };
     snapshot.save(work, site.id()).await
 }

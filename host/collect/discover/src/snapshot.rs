@@ -1,6 +1,7 @@
 //! The result of a discovery, and its file: gzip of one line of JSON, then one URL per line,
 //! with its source after a tab.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 
 use anyhow::{Context, Result};
@@ -28,6 +29,8 @@ pub struct Snapshot {
     pub problems: Vec<String>,
     /// The sitemaps and listing pages that it came across, whether or not it read them.
     pub lists: Vec<Url>,
+    /// The listing pages that have led to other pages, each with the last period in which it did.
+    pub productive: BTreeMap<Url, Period>,
     /// What to collect.
     pub requests: Requests,
 }
@@ -40,6 +43,8 @@ struct Head {
     problems: Vec<String>,
     #[serde(default)]
     lists: Vec<Url>,
+    #[serde(default)]
+    productive: BTreeMap<Url, Period>,
     starts: Vec<Request>,
 }
 
@@ -63,12 +68,20 @@ impl Snapshot {
     }
 
     fn encode(&self) -> Result<Vec<u8>> {
-        let Self { period, rules, complete, ref problems, ref lists, ref requests } = *self;
+        let Self { period, rules, complete, ref problems, ref lists, ref requests, .. } = *self;
         let (problems, lists, starts) = (problems.clone(), lists.clone(), requests.starts.clone());
         let mut file = BufWriter::new(GzEncoder::new(Vec::new(), Compression::fast()));
         serde_json::to_writer(
             &mut file,
-            &Head { period, rules, complete, problems, lists, starts },
+            &Head {
+                period,
+                rules,
+                complete,
+                problems,
+                lists,
+                productive: self.productive.clone(),
+                starts,
+            },
         )?;
         for (url, source) in requests.listed_text().zip(requests.sources()) {
             write!(file, "\n{url}")?;
@@ -79,7 +92,7 @@ impl Snapshot {
 
     fn decode(file: &[u8]) -> Result<Self> {
         let mut lines = BufReader::new(GzDecoder::new(file)).lines();
-        let Head { period, rules, complete, problems, lists, starts } =
+        let Head { period, rules, complete, problems, lists, productive, starts } =
             serde_json::from_str(&lines.next().context("it is empty")??)?;
         let mut requests = Builder::default();
         starts.into_iter().for_each(|start| requests.add_start(start));
@@ -88,6 +101,14 @@ impl Snapshot {
             let (url, source) = line.split_once('\t').unwrap_or((&line, ""));
             requests.add_listed(url, source.parse().ok());
         }
-        Ok(Self { period, rules, complete, problems, lists, requests: requests.finish() })
+        Ok(Self {
+            period,
+            rules,
+            complete,
+            problems,
+            lists,
+            productive,
+            requests: requests.finish(),
+        })
     }
 }

@@ -27,6 +27,9 @@ pub(crate) struct Found {
     pub(crate) problems: Vec<String>,
     /// The sitemaps and listing pages that it came across, even those that `exclude` rules out.
     pub(crate) lists: BTreeSet<Url>,
+    /// The listing pages that led to other pages, and those that did not.
+    pub(crate) productive: BTreeSet<Url>,
+    pub(crate) blanks: BTreeSet<Url>,
     /// The `start` entries that could not be read, so that it is not known whether they are pages.
     pub(crate) unread_starts: Vec<Request>,
 }
@@ -171,7 +174,7 @@ impl Walk {
         let is_new = self.read.insert(at);
         match (response.status, role) {
             // Many shops link one page past the last.
-            (404 | 410, Role::Listing(_)) => return,
+            (404 | 410, Role::Listing(_)) => return self.note_listing(url, false),
             (status @ (404 | 410), _) => {
                 return self.unread(url.clone(), role, format!("{url}: HTTP {status}"));
             }
@@ -180,7 +183,8 @@ impl Walk {
                 if self.client.site().wants(&url) {
                     self.keep(&url, fetched, true);
                 }
-                return self.take_links(response, barren);
+                let shows_pages = self.take_links(response, barren);
+                return self.note_listing(url, shows_pages);
             }
             _ => {}
         }
@@ -190,9 +194,10 @@ impl Walk {
             (Ok(format), Role::Start) if !(format == Format::Html && names_a_sitemap(&url)) => {
                 let has_links = format == Format::Html && self.takes_links();
                 self.keep(&url, fetched, has_links);
-                self.found.requests.add_start(Request::get(url));
+                self.found.requests.add_start(Request::get(url.clone()));
                 if has_links {
-                    self.take_links(response, 0);
+                    let shows_pages = self.take_links(response, 0);
+                    self.note_listing(url, shows_pages);
                 }
             }
             (Ok(_), _) => self.problem(format!("{url}: it is a page, not a sitemap")),
@@ -221,15 +226,26 @@ impl Walk {
         }
     }
 
-    fn take_links(&mut self, page: &Response, barren: u32) {
+    fn note_listing(&mut self, url: Url, shows_pages: bool) {
+        if !self.client.reveals_secret(url.as_str()) {
+            if shows_pages { &mut self.found.productive } else { &mut self.found.blanks }
+                .insert(url);
+        }
+    }
+
+    /// Gives whether the page links to any page that is wanted, or to a further listing.
+    fn take_links(&mut self, page: &Response, barren: u32) -> bool {
         let site = self.client.site().clone();
         // Only a sitemap may be larger, since that is read as a stream.
         let limit = site.fetch().max_body;
         if page.body.len() as u64 > limit.as_u64() {
-            return self
-                .problem(format!("{}: it is larger than max_body = {limit}", page.final_url));
+            self.problem(format!("{}: it is larger than max_body = {limit}", page.final_url));
+            return false;
         }
         let links = links_of(page);
+        let leads_on = links
+            .iter()
+            .any(|link| link.is_next || site.wants(&link.url) || site.listings.matches(&link.url));
         let wanted = links.iter().filter(|link| !link.is_next && site.wants(&link.url));
         let mut shown = FieldHasher::default();
         for link in wanted {
@@ -247,6 +263,7 @@ impl Walk {
                 self.enqueue(url, Role::Listing(barren));
             }
         }
+        leads_on
     }
 
     fn add_page(&mut self, url: &Url) {

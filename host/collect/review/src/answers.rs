@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::SignedDuration;
-use pricetrail_archive::{Belief, PeriodView, Shape, Suspicion};
+use pricetrail_archive::{Belief, Doubt, PeriodView, Shape, Suspicion};
 use pricetrail_model::{Cadence, Digest, Outcome, Period, RequestKind};
 
 use crate::page::{Page, Row};
@@ -26,6 +26,12 @@ pub(crate) struct Flaw {
 }
 
 impl Flaw {
+    /// What is recorded of it.
+    pub(crate) fn of(self, page: &Page) -> Doubt {
+        let Self { suspicion, reason, .. } = self;
+        Doubt { capture_id: page.id().clone(), release: page.release, suspicion, reason }
+    }
+
     fn new(suspicion: Suspicion, reason: impl Into<String>) -> Self {
         Self { suspicion, reason: reason.into(), spoils_rows: false }
     }
@@ -102,6 +108,13 @@ impl<'a> Answers<'a> {
         }
     }
 
+    /// The flaw of a page that leads to another product's, which would make its own offers vanish.
+    pub(crate) fn flaw_of_forwarded(&self, page: &Page) -> Option<Flaw> {
+        let is_another = self.past.last_good(page).is_some_and(|good| good.name() != page.name());
+        let reason = format!("it redirects to another product, at {}", page.answer.final_url);
+        (is_another && !self.is_confirmed(page)).then(|| Flaw::new(Suspicion::NotThePage, reason))
+    }
+
     fn flaw_of_full(
         &self,
         page: &Page,
@@ -122,24 +135,31 @@ impl<'a> Answers<'a> {
                 "the page no longer leads to its offers",
             ));
         }
-        let mut lost = lost_offers(page, good);
+        let lost: Vec<&Row> = lost_offers(page, good).collect();
         if page.capture.shape == Some(Shape::Error) {
             let reason = "the answer reports an error, and lacks offers that it had";
-            return lost.next().map(|_| Flaw::new(Suspicion::NotThePage, reason));
+            return lost.first().map(|_| Flaw::new(Suspicion::NotThePage, reason));
         }
-        let second = second?;
         let is_still_there = |row: &Row| {
             let is_told_apart =
                 |other: &Row| row.departure_date.is_some() || other.size.is_some() || !row.own_page;
-            second.priced().any(|other| other.resembles(row) && is_told_apart(other))
+            second
+                .into_iter()
+                .flat_map(Page::priced)
+                .any(|other| other.resembles(row) && is_told_apart(other))
                 && !page.rows.iter().any(|own| own.resembles(row))
         };
-        lost.any(is_still_there).then(|| {
-            Flaw::new(
-                Suspicion::Unread,
-                "automatic extraction still finds an offer that the parser has lost",
-            )
-        })
+        if lost.iter().copied().any(is_still_there) {
+            let reason = "automatic extraction still finds an offer that the parser has lost";
+            return Some(Flaw::new(Suspicion::Unread, reason));
+        }
+        // A list that has loaded in part looks like one that has shrunk.
+        let own = lost.iter().filter(|row| row.own_page).count();
+        let has_halved =
+            own > 1 && own >= page.rows.len() && 2 * page.rows.len() <= good.rows.len();
+        let reason = || format!("the page lacks {own} of its {} offers at once", good.rows.len());
+        (has_halved && good.release == page.release && !self.is_confirmed(page))
+            .then(|| Flaw::new(Suspicion::NotThePage, reason()))
     }
 
     fn flaw_of_emptied(&self, page: &Page, good: &Page, second: Option<&Page>) -> Option<Flaw> {
@@ -152,7 +172,7 @@ impl<'a> Answers<'a> {
         let is_named = |now: &Page| now.name().is_some() && now.name() == good.name();
         let is_the_page = is_named(page)
             || second.is_some_and(is_named)
-            || page.capture.shape == Some(Shape::Data) && !page.answer.outcome.is_failure();
+            || page.capture.shape == Some(Shape::EmptyList) && !page.answer.outcome.is_failure();
         (!(is_the_page && self.is_confirmed(page)))
             .then(|| Flaw::not_the_page("the page had offers, and this answer has none"))
     }
@@ -187,9 +207,16 @@ impl<'a> Answers<'a> {
 
     /// Whether the site said the same on another day, and is otherwise well.
     fn is_confirmed(&self, page: &Page) -> bool {
-        let said = |page: &Page| (page.answer.outcome, page.has_offers(), page.has_follow_ups);
+        fn said(page: &Page) -> (Outcome, Result<&str, (bool, bool)>) {
+            (
+                page.answer.outcome,
+                page.answer.moved_to().ok_or((page.has_offers(), page.has_follow_ups)),
+            )
+        }
+        let good = self.past.last_good(page).map(Page::id);
+        let last = self.past.answers(page).first().map(|last| &last.page);
         let in_the_last_period =
-            self.past.answers(page).first().is_some_and(|last| said(&last.page) == said(page));
+            last.is_some_and(|last| Some(last.id()) != good && said(last) == said(page));
         let mut earlier = self
             .view
             .attempts(page.capture.slot())

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use pricetrail_archive::{
-    Belief, Cause, Comparison, Doubt, Hold, HoldState, PeriodView, ReadingRef, ReleaseLog, Review,
+    Belief, Cause, Comparison, Hold, HoldState, PeriodView, ReadingRef, ReleaseLog, Review,
     Suspicion,
 };
 use pricetrail_history::{Draft, Reader, Role, Services, SiteWriter};
@@ -15,8 +15,8 @@ use crate::answers::{Answers, Flaw, lost_offers};
 use crate::compare::compare;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, factor, is_sale, mismatch};
-use crate::products::Doubles;
+use crate::prices::{Range, factor, is_sale, mismatch, steeply_below};
+use crate::products::Strangers;
 use crate::second::SecondReadings;
 use crate::verdict::{Witnesses, by_itself};
 
@@ -141,16 +141,16 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     /// What is wrong with the `judged` among `pages`, and the earlier holds that they release.
     async fn judge(&self, pages: &[Page], judged: &[&Page]) -> Result<(Review, Vec<Hold>)> {
-        let (answers, doubles) =
-            (Answers::new(self.view, self.past, pages), Doubles::among(pages, self.past));
-        let judged: Vec<&Page> =
-            judged.iter().copied().filter(|page| !doubles.forwarded.contains(page.id())).collect();
+        let (answers, strangers) =
+            (Answers::new(self.view, self.past, pages), Strangers::among(pages, self.past));
+        let (forwarded, judged): (Vec<&Page>, Vec<&Page>) =
+            judged.iter().partition(|page| strangers.forwarded.contains(page.id()));
         let (mut witnesses, comparisons) = self.witnesses(pages, &judged).await?;
         self.read_again(&mut witnesses, &answers, &judged).await?;
 
         let (mut review, mut earlier) = (Review { comparisons, ..Review::default() }, Vec::new());
         for page in judged {
-            let (cause, flaw) = match doubles.wrong.get(page.id()) {
+            let (cause, flaw) = match strangers.wrong.get(page.id()) {
                 Some(reason) => {
                     let flaw = Flaw {
                         suspicion: Suspicion::NotThePage,
@@ -177,14 +177,10 @@ impl<'a> Case<'a> {
                     None => earlier.extend(witnesses.borne_out(row)),
                 }
             }
-            review.doubts.extend(flaw.filter(|_| !is_overruled).map(
-                |Flaw { suspicion, reason, .. }| Doubt {
-                    capture_id: page.id().clone(),
-                    release: page.release,
-                    suspicion,
-                    reason,
-                },
-            ));
+            review.doubts.extend(flaw.filter(|_| !is_overruled).map(|flaw| flaw.of(page)));
+        }
+        for page in forwarded {
+            review.doubts.extend(answers.flaw_of_forwarded(page).map(|flaw| flaw.of(page)));
         }
         Ok((review, earlier))
     }
@@ -280,16 +276,16 @@ impl<'a> Case<'a> {
         let odd = readable
             .filter(|page| answers.flaw(page, None).is_some() || self.is_notable(page))
             .collect();
-        witnesses.second.read(self.services, SecondReadings::sample(&priced)).await?;
-        witnesses.second.read(self.services, odd).await?;
+        witnesses.second.read(self.services, self.past, SecondReadings::sample(&priced)).await?;
+        witnesses.second.read(self.services, self.past, odd).await?;
 
         let is_disputed = |page: &&Page| {
             let mut disputed =
                 page.rows.iter().filter(|row| witnesses.second.objection(row, page).is_some());
             disputed.any(|row| witnesses.release(row, Cause::SecondReading).is_none())
         };
-        if priced.iter().any(is_disputed) {
-            witnesses.second.read(self.services, priced).await?;
+        if witnesses.second.is_divided() || priced.iter().any(is_disputed) {
+            witnesses.second.read(self.services, self.past, priced).await?;
         }
         Ok(())
     }

@@ -129,6 +129,7 @@ async fn decisions(
                 cause: Cause::Person,
                 reason: signature.reason.clone(),
                 against: None,
+                second_price: None,
                 decision: Some(signature.clone()),
             }),
             (None, None) => {

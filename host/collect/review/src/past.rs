@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use pricetrail_archive::{Belief, Damaged, Hold, PeriodView, ReadingRef};
 use pricetrail_history::Services;
-use pricetrail_model::{CaptureId, DateRange, OfferId, Period};
+use pricetrail_model::{Amount, CaptureId, DateRange, OfferId, Period};
 use url::{Position, Url};
 
 use crate::page::{Page, Row};
@@ -43,6 +43,8 @@ pub(crate) struct Past {
     offers: HashMap<OfferId, (Arc<Earlier>, usize)>,
     /// `None` where several offers share an article.
     articles: HashMap<Article, Option<OfferId>>,
+    /// The prices that offers had before their last.
+    former: HashSet<(OfferId, Amount)>,
     holds: HashMap<OfferId, Vec<Hold>>,
     /// Why a period could not be read.
     pub(crate) damage: Vec<String>,
@@ -104,7 +106,13 @@ impl Past {
                 std::cmp::Reverse(page.capture.captured_at),
             )
         });
+        let collected: HashSet<&Url> = view.captures().map(|entry| &entry.url).collect();
         for (mut page, reading) in pages {
+            // What a redirect showed is the past of the page that it led to.
+            if page.answer.moved_to().is_some() && collected.contains(&page.answer.final_url) {
+                page.rows.clear();
+                page.has_follow_ups = false;
+            }
             let all = page.rows.len();
             page.rows.retain(|row| view.believes(&row.observation_id, Belief::Best));
             let (is_doubted, has_held_rows) =
@@ -117,7 +125,9 @@ impl Past {
     fn add_page(&mut self, earlier: Arc<Earlier>, present: Period) {
         let Page { capture, rows, .. } = &earlier.page;
         for (index, row) in rows.iter().enumerate() {
-            if row.price.is_none() || row.conflict || self.offers.contains_key(&row.offer_id) {
+            let Some(price) = row.price.filter(|_| !row.conflict) else { continue };
+            if self.offers.contains_key(&row.offer_id) {
+                self.former.insert((row.offer_id.clone(), price));
                 continue;
             }
             self.offers.insert(row.offer_id.clone(), (earlier.clone(), index));
@@ -143,6 +153,14 @@ impl Past {
         let Some(last) = self.answers(page).first() else {
             return periods_read < PERIODS_FOR_NEW_PAGES;
         };
+        // A price that has doubled may be going back to where it was before a sale.
+        let has_risen = |row: &Row| {
+            let prices = row.price.zip(self.trusted(row).and_then(|before| before.row.price));
+            prices.is_some_and(|(now, then)| now.approximate() > 2.0 * then.approximate())
+        };
+        if page.priced().any(|row| has_risen(row) && !self.had_price(row)) {
+            return true;
+        }
         let is_whole = |earlier: &&Arc<Earlier>| {
             !earlier.is_doubted && !earlier.has_held_rows && earlier.page.has_substance()
         };
@@ -177,6 +195,11 @@ impl Past {
         let moved = || self.offers.get(self.articles.get(&article(row)?)?.as_ref()?);
         let (earlier, index) = self.offers.get(&row.offer_id).or_else(moved)?;
         Some(Trusted { row: &earlier.page.rows[*index], page: &earlier.page })
+    }
+
+    /// Whether the offer had this very price before its last one.
+    pub(crate) fn had_price(&self, row: &Row) -> bool {
+        row.price.is_some_and(|price| self.former.contains(&(row.offer_id.clone(), price)))
     }
 
     /// The last priced row that counts of every offer.

@@ -1,7 +1,7 @@
 //! What an offer's history, and the site's other prices, say of a price.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
 
 use pricetrail_model::Amount;
 
@@ -14,6 +14,10 @@ const DEEPEST_SALE: f64 = 0.05;
 const STEEP_SALE: f64 = 0.25;
 /// No two neighbours in a site's range of prices are this far apart, unless one is misread.
 const GAP: f64 = 8.0;
+/// Nor is an accessory this many times cheaper than the middle of the range.
+const FROM_THE_MIDDLE: f64 = 25.0;
+/// A price that moves by more than this factor takes part in a sale, or in its end.
+const SALE_FACTOR: f64 = 1.5;
 /// Fewer prices than this make no range.
 const PEERS: usize = 5;
 
@@ -23,10 +27,21 @@ pub(crate) fn factor(a: Amount, b: Amount) -> f64 {
     if a == b { 1.0 } else { (a / b).max(b / a) }
 }
 
+/// Whether a sale can take a price from `full` to `reduced`.
+pub(crate) fn can_come_down(full: Amount, reduced: Amount) -> bool {
+    (DEEPEST_SALE..=1.0).contains(&(reduced.approximate() / full.approximate()))
+}
+
 /// The row's struck-out price, if it is one that the price can have come down from.
 fn struck_out(row: &Row) -> Option<Amount> {
     let (price, regular) = row.price.zip(row.regular_price)?;
-    (DEEPEST_SALE..=1.0).contains(&(price.approximate() / regular.approximate())).then_some(regular)
+    can_come_down(regular, price).then_some(regular)
+}
+
+/// The row's struck-out price, if the price lies so far below it that it needs a second voice.
+pub(crate) fn steeply_below(row: &Row) -> Option<Amount> {
+    let price = row.price?.approximate();
+    struck_out(row).filter(|regular| price < STEEP_SALE * regular.approximate())
 }
 
 /// The row's struck-out price, if the price lies so far below it that it needs a second voice.
@@ -50,9 +65,28 @@ pub(crate) fn mismatch(row: &Row) -> Option<String> {
         .then(|| format!("{price} is too far below its struck-out price of {regular}"))
 }
 
+/// The lowest, middle and highest of some prices.
+#[derive(Clone, Copy)]
+struct Spread([f64; 3]);
+
+impl Spread {
+    /// `prices` are in order, and there is one at least.
+    fn of(prices: &[f64]) -> Self {
+        Self([0, prices.len() / 2, prices.len() - 1].map(|at| prices[at]))
+    }
+
+    /// How many times `price` lies beyond its nearer end, and how many times from its middle.
+    fn distances(self, price: f64) -> (f64, f64) {
+        let [low, middle, high] = self.0;
+        ((low / price).max(price / high), (middle / price).max(price / middle))
+    }
+}
+
 /// The prices that a site asks, in each currency.
 pub(crate) struct Range {
-    by_currency: HashMap<Option<String>, RangeInclusive<f64>>,
+    by_currency: HashMap<Option<String>, Spread>,
+    /// Which way most prices have just moved by much, if they have.
+    tide: Option<Ordering>,
     /// The currency of most of the rows that count.
     pub(crate) usual_currency: Option<String>,
 }
@@ -66,45 +100,59 @@ impl Range {
         let usual_currency = usual.and_then(|(currency, _)| currency.clone());
         earlier.retain(|_, prices| prices.len() >= PEERS);
 
-        let ends = |prices: &[f64]| prices[0]..=prices[prices.len() - 1];
         let mut ranges: HashMap<_, _> =
-            earlier.into_iter().map(|(currency, prices)| (currency, ends(&prices))).collect();
+            earlier.into_iter().map(|(currency, prices)| (currency, Spread::of(&prices))).collect();
         for (currency, prices) in by_currency(pages.iter().flat_map(Page::priced)) {
             let bodies = prices.chunk_by(|lower, higher| higher / lower < GAP);
             // Of two equal bodies the dearer is taken, since digits are lost more often than gained.
             if let Some(body) =
                 bodies.max_by_key(|body| body.len()).filter(|_| prices.len() >= PEERS)
             {
-                ranges.entry(currency).or_insert_with(|| ends(body));
+                ranges.entry(currency).or_insert_with(|| Spread::of(body));
             }
         }
-        Self { by_currency: ranges, usual_currency }
+        Self { by_currency: ranges, tide: tide(pages, past), usual_currency }
+    }
+
+    /// Whether most of the site has moved as this price has. A third or a quarter to the cent is an
+    /// instalment.
+    pub(crate) fn moves_likewise(&self, from: Amount, to: Amount) -> bool {
+        let is_instalment = [3.0, 4.0]
+            .iter()
+            .any(|parts| (to.approximate() - from.approximate() / parts).abs() < 0.01);
+        self.tide == Some(to.cmp(&from)) && !is_instalment
     }
 
     /// Why a price with no history of its own is not believed. `good` is its page as it was.
     pub(crate) fn outlier(&self, row: &Row, good: Option<&Page>, most: f64) -> Option<String> {
         let price = row.price?;
         let full = struck_out(row).unwrap_or(price).approximate();
-        let lies_outside = |range: &RangeInclusive<f64>, by: f64| {
-            !(range.start() / by..=range.end() * by).contains(&full)
-        };
         let siblings = good
             .filter(|_| row.own_page)
             .map(|good| by_currency(good.priced()))
             .unwrap_or_default();
-        let (whose, range) = match siblings.get(&row.currency) {
+        let (whose, spread) = match siblings.get(&row.currency) {
             // Rooms and ages differ in price, so a page gets twice the room of one offer.
-            Some(prices) => Some(("page", prices[0]..=prices[prices.len() - 1]))
-                .filter(|(_, range)| lies_outside(range, 2.0 * most)),
-            None => Some(("site", self.by_currency.get(&row.currency)?.clone()))
-                .filter(|(_, range)| lies_outside(range, GAP)),
+            Some(prices) => Some(("page", Spread::of(prices)))
+                .filter(|(_, spread)| spread.distances(full).0 > 2.0 * most),
+            None => Some(("site", *self.by_currency.get(&row.currency)?)).filter(|(_, spread)| {
+                let (beyond, from_the_middle) = spread.distances(full);
+                beyond > GAP && from_the_middle > FROM_THE_MIDDLE
+            }),
         }?;
-        Some(format!(
-            "{price} is far from the {whose}'s other prices, {:.2} to {:.2}",
-            range.start(),
-            range.end()
-        ))
+        let Spread([low, _, high]) = spread;
+        Some(format!("{price} is far from the {whose}'s other prices, {low:.2} to {high:.2}"))
     }
+}
+
+fn tide(pages: &[Page], past: &Past) -> Option<Ordering> {
+    let moves = pages.iter().flat_map(Page::priced).filter_map(|row| {
+        let (now, then) = row.price.zip(past.trusted(row)?.row.price)?;
+        Some(if factor(now, then) > SALE_FACTOR { now.cmp(&then) } else { Ordering::Equal })
+    });
+    let moves: Vec<Ordering> = moves.collect();
+    let is_most = |way: &Ordering| 2 * moves.iter().filter(|it| *it == way).count() > moves.len();
+    [Ordering::Less, Ordering::Greater].into_iter().find(is_most).filter(|_| moves.len() >= PEERS)
 }
 
 /// The rows' prices before any sale, in order.

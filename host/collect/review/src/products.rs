@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pricetrail_model::text::{fold, words};
 use pricetrail_model::{CaptureId, RequestKind};
 
 use crate::page::{Page, Row};
@@ -10,9 +11,9 @@ use crate::past::Past;
 /// Without a history, this many pages must show one product, and a quarter of the site's.
 const CROWD: usize = 4;
 
-/// The pages that show the same product as other pages do.
+/// The pages that do not show their own product.
 #[derive(Default)]
-pub(crate) struct Doubles {
+pub(crate) struct Strangers {
     /// Those that should show another, with the reason.
     pub(crate) wrong: HashMap<CaptureId, String>,
     /// Those that lead to the product's own page, as a shop does with a product that it has dropped.
@@ -20,7 +21,7 @@ pub(crate) struct Doubles {
     pub(crate) forwarded: HashSet<CaptureId>,
 }
 
-impl Doubles {
+impl Strangers {
     pub(crate) fn among(pages: &[Page], past: &Past) -> Self {
         let own = pages.iter().filter(|page| page.answer.request_kind == RequestKind::Page);
         let shown = own.filter_map(|page| {
@@ -37,11 +38,16 @@ impl Doubles {
             groups.entry(*owners.unwrap_or(&looks)).or_default().push(page);
         }
         let products: usize = groups.values().map(Vec::len).sum();
-        let mut doubles = Self::default();
+        let mut strangers = Self::default();
         for group in groups.values().filter(|group| group.len() > 1) {
-            doubles.add(group, products, past);
+            strangers.add(group, products, past);
         }
-        doubles
+        for page in pages.iter().filter(|page| !strangers.forwarded.contains(page.id())) {
+            if let Some(reason) = past.last_good(page).and_then(|good| replaced(page, good)) {
+                strangers.wrong.entry(page.id().clone()).or_insert(reason);
+            }
+        }
+        strangers
     }
 
     fn add(&mut self, group: &[&Page], products: usize, past: &Past) {
@@ -73,16 +79,22 @@ impl Doubles {
     }
 }
 
-/// Why a row is not the product that its offer was: all three of name, SKU and price differ.
-pub(crate) fn replaced(row: &Row, before: &Row) -> Option<String> {
-    let changed = |now: &Option<String>, then: &Option<String>| {
-        now.is_some() && then.is_some() && now != then
-    };
-    (changed(&row.name, &before.name)
-        && changed(&row.sku, &before.sku)
-        && row.price != before.price)
-        .then(|| {
-            let [now, then] = [row, before].map(|row| row.name.as_deref().unwrap_or_default());
-            format!("it shows “{now}”, with another SKU, and was “{then}”")
+/// Why a page is not the product that it was: it has another name, and none of its SKUs and prices.
+fn replaced(page: &Page, good: &Page) -> Option<String> {
+    let (now, then) = page.name().zip(good.name()).filter(|(now, then)| now != then)?;
+    // A name may gain or lose a word, and a trip is sold again under the next year's.
+    let is_year = |word: &str| word.len() == 4 && word.starts_with("20");
+    let words_of =
+        |name| words(&fold(name)).filter(|word| !is_year(word)).map(String::from).collect();
+    let [new, old]: [HashSet<String>; 2] = [now, then].map(words_of);
+    let continues = |row: &Row| {
+        good.rows.iter().any(|before| {
+            row.sku.is_some() && row.sku == before.sku
+                || (&row.offer_id, row.price) == (&before.offer_id, before.price)
         })
+    };
+    let is_another =
+        !new.is_subset(&old) && !old.is_subset(&new) && !page.rows.iter().any(continues);
+    (is_another && page.has_prices() && page.release == good.release)
+        .then(|| format!("it shows “{now}” at another price, and was “{then}”"))
 }

@@ -11,6 +11,7 @@ use pricetrail_history::Services;
 use pricetrail_model::{Amount, CaptureId, Digest};
 
 use crate::page::{Page, Row};
+use crate::past::Past;
 use crate::prices::{factor, steeply_below};
 
 /// The sample has one page in this many, and at least [`LEAST`].
@@ -55,7 +56,7 @@ impl Opinion {
 #[derive(Default)]
 pub(crate) struct SecondReadings {
     pages: HashMap<CaptureId, Page>,
-    /// How many pages it agrees and disagrees with.
+    /// On how many pages it has the parser's prices or their earlier ones, and on how many others.
     agreed: usize,
     disagreed: usize,
 }
@@ -70,7 +71,12 @@ impl SecondReadings {
     }
 
     /// Reads those of `pages` that it has not read yet.
-    pub(crate) async fn read(&mut self, services: &Services, mut pages: Vec<&Page>) -> Result<()> {
+    pub(crate) async fn read(
+        &mut self,
+        services: &Services,
+        past: &Past,
+        mut pages: Vec<&Page>,
+    ) -> Result<()> {
         pages.retain(|page| !self.pages.contains_key(page.id()));
         if pages.is_empty() {
             return Ok(());
@@ -81,11 +87,17 @@ impl SecondReadings {
             stream::iter(reads).buffered(services.reader.window()).try_collect().await?;
         for (page, second) in pages.into_iter().zip(seconds) {
             let Some(second) = second else { continue };
-            let opinions: Vec<_> =
-                page.rows.iter().filter_map(|row| Opinion::of(row, page, &second)).collect();
-            let differs = opinions.iter().any(|opinion| *opinion != Opinion::Agrees);
-            self.disagreed += usize::from(differs);
-            self.agreed += usize::from(!differs && !opinions.is_empty());
+            let is_borne_out = |row: &Row| match Opinion::of(row, page, &second)? {
+                Opinion::Agrees => Some(true),
+                Opinion::Differs(other) => {
+                    Some(past.trusted(row).is_some_and(|before| before.row.price == Some(other)))
+                }
+            };
+            match page.rows.iter().filter_map(is_borne_out).min() {
+                Some(true) => self.agreed += 1,
+                Some(false) => self.disagreed += 1,
+                None => {}
+            }
             self.pages.insert(page.id().clone(), second);
         }
         Ok(())
@@ -97,6 +109,19 @@ impl SecondReadings {
 
     pub(crate) fn opinion(&self, row: &Row, page: &Page) -> Option<Opinion> {
         Opinion::of(row, page, self.of(page)?)
+    }
+
+    /// The price that it has for a row's offer, if that is another.
+    pub(crate) fn other_price(&self, row: &Row, page: &Page) -> Option<Amount> {
+        match self.opinion(row, page)? {
+            Opinion::Agrees => None,
+            Opinion::Differs(other) => Some(other),
+        }
+    }
+
+    /// Whether the pages read so far leave open if it mostly agrees.
+    pub(crate) fn is_divided(&self) -> bool {
+        (self.agreed..=3 * self.agreed).contains(&self.disagreed) && self.disagreed > 0
     }
 
     /// Why it contradicts a row. Automatic extraction errs by site, so a small difference counts only

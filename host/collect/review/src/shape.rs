@@ -9,9 +9,11 @@ use serde_json::Value;
 pub fn shape_of(body: &[u8]) -> Shape {
     let text = body.trim_ascii();
     let has = |word: &str| memmem::rfind(text, word.as_bytes()).is_some();
+    let may_report = || has("\"error") || has("\"success\"");
     match (text.first(), text.last()) {
         (None, _) => Shape::Empty,
-        (Some(b'{'), _) if has("\"error") && reports_error(text) => Shape::Error,
+        (Some(b'{'), _) if may_report() && reports_error(text) => Shape::Error,
+        (Some(b'{' | b'['), _) if has("[]") => Shape::EmptyList,
         (Some(b'{' | b'['), _) => Shape::Data,
         _ if has("</html") || has("</HTML") => Shape::Closed,
         (_, Some(b'>')) => Shape::Open,
@@ -20,13 +22,15 @@ pub fn shape_of(body: &[u8]) -> Shape {
     }
 }
 
-/// GraphQL and JSON:API list `errors`, and most other APIs have an `error`.
+/// GraphQL and JSON:API list `errors`, and most other APIs have an `error`, `status` or `success`.
 fn reports_error(json: &[u8]) -> bool {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Report {
         error: Value,
         errors: Value,
+        status: Value,
+        success: Value,
     }
 
     let says_something = |value: &Value| match value {
@@ -37,8 +41,9 @@ fn reports_error(json: &[u8]) -> bool {
         Value::Array(items) => !items.is_empty(),
         Value::Object(fields) => !fields.is_empty(),
     };
-    let Report { error, errors } = serde_json::from_slice(json).unwrap_or_default();
-    says_something(&error) || says_something(&errors)
+    let Report { error, errors, status, success } =
+        serde_json::from_slice(json).unwrap_or_default();
+    says_something(&error) || says_something(&errors) || status == "error" || success == false
 }
 
 #[cfg(test)]
@@ -51,7 +56,8 @@ mod tests {
             (" \n", Shape::Empty),
             (r#"{"errors":[{"message":"timeout"}],"data":null}"#, Shape::Error),
             (r#"{"error":"try later"}"#, Shape::Error),
-            (r#"{"errors":[],"error":0,"dates":[]}"#, Shape::Data),
+            (r#"{"errors":[],"error":0,"dates":[]}"#, Shape::EmptyList),
+            (r#"{"success":false,"dates":[]}"#, Shape::Error),
             (r#"{"data":{"error":"a field of a product"}}"#, Shape::Data),
             ("<html><p>€ 1", Shape::Cut),
             ("<p>€ 1", Shape::Broken),

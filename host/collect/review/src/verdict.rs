@@ -8,11 +8,11 @@ use pricetrail_model::ObservationId;
 use crate::compare::Before;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, factor, is_sale, mismatch};
-use crate::products::replaced;
+use crate::prices::{Range, can_come_down, factor, is_sale, mismatch};
 use crate::second::{Opinion, SecondReadings};
 
-/// A move of up to this factor is believed without a sale if a second reading has the same price.
+/// A move of up to this factor is believed without a sale if a second reading has the same price,
+/// or most of the site has moved so.
 const SECONDED_FACTOR: f64 = 4.0;
 
 /// Something that speaks against a row.
@@ -39,9 +39,7 @@ impl Witnesses<'_> {
         page: &Page,
         is_vouched_for: bool,
     ) -> Vec<Objection> {
-        let before = self.past.trusted(row).filter(|before| before.page.release == page.release);
         let found = [
-            (Cause::OtherProduct, before.and_then(|before| replaced(row, before.row))),
             (Cause::Currency, self.foreign(row)),
             (Cause::SecondReading, self.second.objection(row, page).filter(|_| !is_vouched_for)),
         ];
@@ -72,9 +70,11 @@ impl Witnesses<'_> {
             Some(Before::Sure(earlier)) => *earlier,
             _ => before.row.price?,
         };
-        let is_seconded = self.second.opinion(row, page) == Some(Opinion::Agrees);
+        let is_seconded = self.second.opinion(row, page) == Some(Opinion::Agrees)
+            || self.range.moves_likewise(earlier, price);
         let most = if is_seconded { self.max_factor.max(SECONDED_FACTOR) } else { self.max_factor };
-        if factor(price, earlier) > most && !is_sale(row, before.row) {
+        let is_back = self.past.had_price(row) && can_come_down(price, earlier);
+        if factor(price, earlier) > most && !is_sale(row, before.row) && !is_back {
             return Some((
                 Cause::PriceLevel,
                 format!("{earlier} became {price}, and no sale explains it"),
@@ -127,6 +127,10 @@ impl Witnesses<'_> {
             cause: *cause,
             reason: reason.clone(),
             against: self.past.trusted(row).map(|before| before.row.observation_id.clone()),
+            second_price: self
+                .second
+                .other_price(row, page)
+                .filter(|_| *cause == Cause::SecondReading),
             decision: None,
         };
         let as_decided = |objection: &Objection, earlier: &Hold| {

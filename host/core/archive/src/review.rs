@@ -63,6 +63,9 @@ pub struct Hold {
     /// The earlier row that it was compared with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub against: Option<ObservationId>,
+    /// The price that a second reading has instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_price: Option<Amount>,
     /// Who released or rejected it, and why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decision: Option<Signature>,
@@ -216,6 +219,8 @@ pub enum Shape {
     Empty,
     /// JSON that reports an error.
     Error,
+    /// JSON that has an empty list.
+    EmptyList,
     /// Any other JSON.
     Data,
     /// HTML that has an `<html>`, and ends in the middle of a text or a tag.

@@ -14,6 +14,7 @@ use pricetrail_model::{CaptureId, Digest, Observation, Outcome, RequestKind};
 use pricetrail_tables::tables::{READINGS, URLS};
 use pricetrail_tables::{Parsed, Table, decode_columns};
 use serde::Deserialize;
+use url::Url;
 
 use crate::{Excerpt, Services};
 
@@ -27,6 +28,7 @@ pub struct Answer {
     pub status: u16,
     pub outcome: Outcome,
     pub page_path: String,
+    pub final_url: Url,
     pub final_page_path: String,
     pub body_sha256: Digest,
     pub imported: bool,
@@ -42,6 +44,7 @@ impl Excerpt for Answer {
         "status",
         "outcome",
         "page_path",
+        "final_url",
         "final_page_path",
         "body_sha256",
         "imported",
@@ -63,6 +66,7 @@ impl From<&Parsed> for Answer {
             status: page.status,
             outcome: reading.outcome,
             page_path: record.page_path(page.url()),
+            final_url: page.final_url.clone(),
             final_page_path: record.page_path(&page.final_url),
             body_sha256: record.body_sha256,
             imported: record.imported_from.is_some(),

@@ -213,7 +213,7 @@ async fn each_country_answers_for_its_own_precision() {
     let (lines, measurements) = run(&files(&ours, &theirs, Some(&golden))).await;
     assert_eq!(
         [measurements[0].outcome, measurements[1].outcome],
-        [Outcome::Held, Outcome::Unreachable]
+        [Outcome::Kept, Outcome::Unreachable]
     );
     assert_eq!(lines[0], "0 0 accepted similarity identical");
     assert_eq!(lines.last().unwrap(), "59 119 review similarity identical");
@@ -228,7 +228,7 @@ async fn errors_that_known_matches_cannot_show_are_estimated() {
     let theirs = table("id,name", 0..600, |n| format!("{n},{}", offer(n)));
     let golden = table("product_id,offer_id", 0..100, |n| format!("{n},{}", n + 400));
     let (lines, measurements) = run(&files(&ours, &theirs, Some(&golden))).await;
-    assert_ne!(measurements[0].outcome, Outcome::Held);
+    assert_ne!(measurements[0].outcome, Outcome::Kept);
     assert!(!lines.iter().any(|line| line.starts_with("399 399 accepted")));
 }
 
