@@ -27,7 +27,10 @@ pub(crate) fn json_holders(page: &Page<'_>) -> Vec<Rule> {
     });
     let flight = Rule { script: Some(FLIGHT.into()), ..Rule::default() };
     let holders = holders.chain((!page.flight().is_empty()).then_some(flight));
-    holders.filter(|rule| seen.insert(rule.clone())).collect()
+    // By its type, a node is found however another page wraps or orders its JSON-LD.
+    let typed = ["Offer", "AggregateOffer", "Product"]
+        .map(|name| Rule { json_ld: Some(name), ..Rule::default() });
+    typed.into_iter().chain(holders).filter(|rule| seen.insert(rule.clone())).collect()
 }
 
 fn in_attributes(node: Node<'_>) -> Vec<Rule> {

@@ -1,6 +1,7 @@
 //! Finding the rules for one field.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use pricetrail_html::Node;
 use pricetrail_rules::probe::Place;
@@ -16,6 +17,9 @@ const SEEDS: usize = 6;
 /// A place is only seen on a page whose value has not moved, so one sample is never enough.
 const LEAST_SEEDS: usize = 4;
 const FALLBACKS: usize = 2;
+/// How many spare rules are given, and what each may cost.
+const SPARES: usize = 2;
+const SPARE_COST: u32 = 12;
 /// How many matches of a rule, and ancestors of each, tell the parts of a page apart.
 const MATCHES: usize = 12;
 const ANCESTORS: usize = 4;
@@ -56,6 +60,8 @@ struct Trial {
 /// The best rules for a field.
 pub(crate) struct Learned {
     pub(crate) rules: Vec<Rule>,
+    /// Sound rules for other places of the same values, for pages that lack the first.
+    pub(crate) spares: Vec<Rule>,
     /// The share of the known values that they give.
     pub(crate) agreement: f64,
     /// Why they may be wrong, however well they agree.
@@ -84,8 +90,10 @@ pub(crate) fn learn(field: Field<'_>, samples: &[Sample<'_>]) -> Option<Learned>
             None => break,
         }
     }
-    let doubt = learner.doubt(&best, best_by_place.iter().map(|&index| &trials[index]));
-    Some(Learned { agreement: share(best.agreed, wanted), rules: best.rules, doubt })
+    let others = || best_by_place.iter().map(|&index| &trials[index]);
+    let (doubt, spares) =
+        (learner.doubt(&best, others()), learner.spares(&best, others().collect()));
+    Some(Learned { agreement: share(best.agreed, wanted), rules: best.rules, spares, doubt })
 }
 
 /// The first of the best, so that the order of proposal breaks a tie.
@@ -220,9 +228,57 @@ impl<'a> Learner<'_, 'a> {
             - 600.0 * share(suspects, reads.len())
             - 40.0 * rate_among(Want::Nothing)
             + 20.0 * rate_among(Want::Unknown)
+            + 40.0 * self.share_as_automatic(&reads)
             + 10.0 * share(distinct, reads.len())
             - f64::from(cost);
         Trial { rules, cost, reads, agreed, merit }
+    }
+
+    /// On pages whose price nobody gave, how far `reads` agree with automatic extraction, from -1 to 1.
+    fn share_as_automatic(&self, reads: &[Option<Read>]) -> f64 {
+        let is_open = |sample: &Sample<'_>| {
+            self.is_price() && sample.want == Want::Unknown && matches!(sample.scope, Place::Page)
+        };
+        let (mut all, mut same, mut different) = (0, 0, 0);
+        for (sample, read) in self.samples.iter().zip(reads).filter(|pair| is_open(pair.0)) {
+            let Some(price) = sample.sheet.automatic_price() else { continue };
+            all += 1;
+            same += usize::from(read.as_ref().is_some_and(|read| read.value == price));
+            different += usize::from(read.as_ref().is_some_and(|read| read.value != price));
+        }
+        share(same, all) - share(different, all)
+    }
+
+    /// The best of `others` that never contradict `best`, each for a place of its own.
+    fn spares<'t>(&self, best: &'t Trial, mut others: Vec<&'t Trial>) -> Vec<Rule> {
+        others.sort_by(|a, b| b.merit.total_cmp(&a.merit));
+        let mut kept = vec![best];
+        for other in others.into_iter().filter(|other| other.cost <= SPARE_COST) {
+            let agrees = best.reads.iter().zip(&other.reads).all(|pair| match pair {
+                (Some(ours), Some(theirs)) => ours.value == theirs.value,
+                (_, theirs) => theirs.as_ref().is_none_or(|read| !read.suspect),
+            });
+            let span = self.span_of(other);
+            let is_apart = |kept: &&Trial| {
+                let own = self.span_of(kept);
+                own.end <= span.start || span.end <= own.start
+            };
+            if other.agreed > 0 && agrees && kept.iter().all(is_apart) {
+                kept.push(other);
+            }
+        }
+        kept.iter().skip(1).take(SPARES).flat_map(|spare| spare.rules.clone()).collect()
+    }
+
+    /// Where a trial finds its text in the first sample.
+    fn span_of(&self, trial: &Trial) -> Range<usize> {
+        let Sample { sheet, scope, .. } = self.samples[0];
+        let mut hits = trial.rules.iter().flat_map(|rule| sheet.hits(rule, scope, self.field.kind));
+        match hits.next().map(|hit| hit.place) {
+            Some(Place::Node(node)) => node.span().start as usize..node.span().end as usize,
+            Some(Place::Json { json, .. }) => json.span.range(),
+            _ => 0..0,
+        }
     }
 
     fn doubt<'t>(

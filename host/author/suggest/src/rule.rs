@@ -18,6 +18,7 @@ pub(crate) enum Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Rule {
     pub(crate) css: Option<String>,
+    pub(crate) json_ld: Option<&'static str>,
     pub(crate) script: Option<String>,
     pub(crate) attr: Option<String>,
     pub(crate) own_text: bool,
@@ -38,6 +39,7 @@ impl Rule {
         };
         let keys = [
             ("css", self.css.clone().map(toml::Value::from)),
+            ("json_ld", self.json_ld.map(Into::into)),
             ("script", self.script.clone().map(Into::into)),
             ("attr", self.attr.clone().map(Into::into)),
             ("own_text", self.own_text.then(|| true.into())),

@@ -68,7 +68,8 @@ impl<'a> Desk<'a> {
         let input = self.inputs.alloc(specimen.input(market));
         let page = &*self.pages.alloc(Page::new(input, pricetrail_page::Mode::Read));
         let probe = Probe::new(page, &self.parsed);
-        self.sheets.alloc(Sheet { desk: self, page, probe, earlier, amounts: OnceCell::new() })
+        let (amounts, automatic) = Default::default();
+        self.sheets.alloc(Sheet { desk: self, page, probe, earlier, amounts, automatic })
     }
 
     /// Nothing, for a rule that the engine would refuse.
@@ -90,6 +91,7 @@ pub(crate) struct Sheet<'a> {
     pub(crate) probe: Probe<'a>,
     pub(crate) earlier: Option<&'a Self>,
     amounts: OnceCell<Vec<ShownAmount>>,
+    automatic: OnceCell<Option<String>>,
 }
 
 impl<'a> Sheet<'a> {
@@ -145,9 +147,29 @@ impl<'a> Sheet<'a> {
         pieces
     }
 
+    /// The price that automatic extraction puts first, spelled as rows spell it.
+    pub(crate) fn automatic_price(&self) -> Option<&str> {
+        let extract = || {
+            let price = pricetrail_auto::extract(self.page).offers.into_iter().next()?.price?;
+            self.read(Kind::Amount, &price, Spelling::Machine)
+        };
+        self.automatic.get_or_init(extract).as_deref()
+    }
+
     /// The amounts on show, as automatic extraction judges them.
     pub(crate) fn amounts(&self) -> &[ShownAmount] {
         self.amounts.get_or_init(|| pricetrail_auto::amounts(self.page))
+    }
+
+    /// Those in an element. Their currency or cents may stand outside it.
+    pub(crate) fn amounts_in<'s>(
+        &'s self,
+        node: Node<'a>,
+    ) -> impl Iterator<Item = &'s ShownAmount> {
+        let span = node.span();
+        self.amounts().iter().filter(move |shown| {
+            !node.is_element() || shown.span.start < span.end && span.start < shown.span.end
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The texts of a page, the places where a value stands, and the rules that lead there.
 
+use pricetrail_auto::ShownAmount;
 use pricetrail_html::Node;
 use pricetrail_rules::probe::{Hit, Kind, Place, Spelling};
 use pricetrail_values::{Role, mentions};
@@ -13,6 +14,10 @@ use crate::value::Field;
 const MAX_TEXT: usize = 400;
 const MAX_MARKUP: usize = 4_000;
 const MAX_LABEL: usize = 30;
+/// A longer text is prose that happens to name the price.
+const MAX_PRICE_TEXT: usize = 60;
+/// The cost of an amount that stands in prose, with another product, or without its cents.
+const REMOTE: u32 = 14;
 /// The most places that are followed up for one value, and the most rules for one place.
 const PLACES: usize = 12;
 const RULES: usize = 20;
@@ -108,7 +113,7 @@ pub(crate) fn opened(path: &[Step]) -> Vec<Step> {
 
 /// The spots that read as `value`, the plainest first.
 pub(crate) fn places<'a>(
-    sheet: &Sheet<'_>,
+    sheet: &Sheet<'a>,
     spots: &[Spot<'a>],
     field: Field<'_>,
     value: &str,
@@ -119,7 +124,7 @@ pub(crate) fn places<'a>(
         .iter()
         .filter(|spot| digit == '\0' || spot.text.contains(digit) || !spot.text.is_ascii());
     let mut places: Vec<_> = possible.filter_map(|spot| spot.giving(sheet, field, value)).collect();
-    places.sort_by_cached_key(|place| place.cost(field));
+    places.sort_by_cached_key(|place| place.cost(field) + place.remoteness(sheet, field));
     places.truncate(PLACES);
     places
 }
@@ -198,10 +203,29 @@ impl<'a> Spot<'a> {
                         self.node.is_some_and(|node| node.child_elements().next().is_some()),
                     )
             }
+            (true, true) if self.rule.json_ld.is_some() && is_named() => 4,
             (true, in_json) if is_named() => 2 + 4 * u32::from(in_json),
             (true, _) => 12,
         };
         hidden + 2 * u32::from(*own_text) + 2 * u32::from(*cents) + 6 * u32::from(label.is_some())
+    }
+
+    /// A page repeats its price in side boxes, bundles and other sellers' offers, which its siblings
+    /// lack. The one beside the title is part of the template.
+    fn remoteness(&self, sheet: &Sheet<'a>, field: Field<'_>) -> u32 {
+        let (Some(node), Kind::Amount) = (self.node, field.kind) else { return 0 };
+        // Another product's cents would stand outside such an element.
+        let is_part = |class: &str| ["integer", "whole"].iter().any(|word| class.contains(word));
+        if self.text.len() > MAX_PRICE_TEXT || node.attr("class").is_some_and(|c| is_part(&c)) {
+            return REMOTE;
+        }
+        let cost = |shown: &ShownAmount| match shown.is_foreign {
+            true => REMOTE,
+            false => (shown.distance as u32 / 8).min(REMOTE / 2),
+        };
+        // A number that does not look like money may be a count or a size.
+        let bare = if self.spelling == Spelling::Visible { REMOTE / 2 } else { 0 };
+        sheet.amounts_in(node).map(cost).min().unwrap_or(bare)
     }
 
     /// Rules that find this spot first in `scope`, with their costs.
@@ -211,9 +235,10 @@ impl<'a> Spot<'a> {
         scope: Place<'a>,
         field: Field<'_>,
     ) -> Vec<(Rule, u32)> {
+        let remoteness = self.remoteness(sheet, field);
         let priced = |(rule, cost): (Rule, u32)| {
             let unhinted = 3 * u32::from(!self.is_hinted(&rule, field));
-            (rule, cost + unhinted + self.cost(field))
+            (rule, cost + unhinted + remoteness + self.cost(field))
         };
         let (Some(node), Some(root)) = (self.node, sheet.node(scope)) else {
             let path = self.rule.json.as_deref().unwrap_or_default();

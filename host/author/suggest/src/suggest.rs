@@ -136,7 +136,11 @@ fn search(
         let on_pages: Vec<Sample<'_>> = pages.iter().map(|page| page.sample(field)).collect();
         let learned = learn(field, &in_rows).map(|learned| (Section::Offer, learned));
         let learned = learned.or_else(|| Some((Section::Page, learn(field, &on_pages)?)));
-        let (section, learned) = learned.ok_or_else(|| not_found(field, &offer[field.name]))?;
+        let (section, mut learned) = learned.ok_or_else(|| not_found(field, &offer[field.name]))?;
+        // One example cannot tell which of a price's places every page has.
+        if section == Section::Page && field.name == "price" {
+            learned.rules.append(&mut learned.spares);
+        }
         file.set(section, field.name, &learned.rules);
         let rule = file.get(&path(section, field.name)).map(ToString::to_string);
         found.push(Found {

@@ -39,7 +39,7 @@ pub(crate) fn is_suspect<'a>(
         }
         _ => return false,
     };
-    let own: Vec<_> = shown_in(sheet, node).filter(|shown| size_of(shown) == amount).collect();
+    let own: Vec<_> = sheet.amounts_in(node).filter(|shown| size_of(shown) == amount).collect();
     // A shop that sells by the metre, or before tax, did so before its redesign too.
     let was_always_so = sheet.earlier.zip(known).is_some_and(|(earlier, known)| {
         none_sells(earlier.amounts().iter().filter(|shown| size_of(shown) == known))
@@ -98,16 +98,8 @@ fn selling<'s, 'a>(
     scope: Place<'a>,
 ) -> impl Iterator<Item = &'s ShownAmount> {
     let is_row = !matches!(scope, Place::Page);
-    let shown = sheet.node(scope).into_iter().flat_map(|node| shown_in(sheet, node));
+    let shown = sheet.node(scope).into_iter().flat_map(|node| sheet.amounts_in(node));
     shown.filter(move |shown| shown.is_selling && (is_row || !shown.is_foreign))
-}
-
-fn shown_in<'s, 'a>(sheet: &'s Sheet<'a>, node: Node<'a>) -> impl Iterator<Item = &'s ShownAmount> {
-    let span = node.span();
-    // An amount's currency or cents may stand outside the element that has its digits.
-    sheet.amounts().iter().filter(move |shown| {
-        !node.is_element() || shown.span.start < span.end && span.start < shown.span.end
-    })
 }
 
 /// Whether there are some, and none is a selling price.

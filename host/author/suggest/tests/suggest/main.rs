@@ -3,6 +3,7 @@
 
 mod healing;
 mod redesign;
+mod siblings;
 mod suggesting;
 
 use std::sync::LazyLock;

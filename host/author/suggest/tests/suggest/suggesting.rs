@@ -109,3 +109,31 @@ fn finds_a_price_in_the_flight_data_of_next() {
     let found = selectors(&[("price", "49.95")], &[page("49.95"), page("19.95")]);
     assert_eq!(prices(&found, &specimen("de-DE", page("24.95"))), ["24.95"], "{found}");
 }
+
+#[test]
+fn a_price_that_stands_in_two_places_is_read_from_either() {
+    let data = |json: &str| format!("<script type=application/ld+json>{json}</script>");
+    let offer = |price| format!(r#"{{"@type": "Offer", "price": "{price}"}}"#);
+    let product = format!(r#"{{"@type": "Product", "offers": {}}}"#, offer("49.90"));
+    let page = format!("<h1>Anorak</h1><p class=price>49,90 €</p>{}", data(&product));
+    let found = selectors(&[("price", "49,90")], &[page]);
+    let graph =
+        format!(r#"{{"@graph": [{{"@type": "Product", "offers": [{}]}}]}}"#, offer("24.00"));
+    for sibling in ["<p class=price>24,00 €".to_owned(), data(&graph)] {
+        assert_eq!(prices(&found, &specimen("de-DE", sibling)), ["24.00"], "{found}");
+    }
+}
+
+#[test]
+fn copies_of_the_price_in_prose_or_beside_another_product_are_not_relied_on() {
+    let page = |own: &str, other: &str| {
+        format!(
+            "<meta name=description content='Jetzt den warmen Anorak aus reiner Wolle online bestellen, schon ab {other} €'>\
+             <h1>Anorak</h1><div class=buy><b>{own}</b></div>\
+             <div class=related><span id=price>{other} €</span></div>"
+        )
+    };
+    let found = selectors(&[("price", "49,90")], &[page("49,90 €", "49,90")]);
+    let read = |own| prices(&found, &specimen("de-DE", page(own, "19,90")));
+    assert_eq!((read("24,00 €"), read("")), (vec!["24.00".into()], vec![]), "{found}");
+}
