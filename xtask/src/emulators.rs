@@ -113,6 +113,10 @@ impl Emulators<'_> {
         let wanted = fs::read(self.checkout.root.join("xtask/emulators/package.json"))?;
         let stamp = folder.join("installed.json");
         if !fs::read(&stamp).is_ok_and(|installed| installed == wanted) {
+            // npm takes the remains of an interrupted install for whole packages.
+            if folder.exists() {
+                fs::remove_dir_all(&folder)?;
+            }
             fs::create_dir_all(&folder)?;
             fs::write(folder.join("package.json"), &wanted)?;
             let mut npm = self.checkout.command(npm);

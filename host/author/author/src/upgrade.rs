@@ -8,7 +8,7 @@ use pricetrail_model::{DateRange, Release, SiteId, Version};
 use pricetrail_sandbox::{ENGINE, Origin};
 use serde::Serialize;
 
-use crate::{Diff, Review, WorkingCopy, spread};
+use crate::{Assessment, Diff, WorkingCopy, spread};
 
 /// The most periods that are compared, and the most pages of each.
 const PERIODS: usize = 20;
@@ -52,7 +52,7 @@ pub struct Upgrade {
     #[serde(flatten)]
     pub status: UpgradeStatus,
     #[serde(flatten)]
-    pub review: Review,
+    pub review: Assessment,
 }
 
 /// Publishes the selectors of the site's latest release with today's engine. The working copy may
@@ -67,15 +67,15 @@ pub async fn upgrade(
     // Whoever loses a race starts again, from the winner's release.
     loop {
         let Some(latest) = log.latest() else {
-            return ended(UpgradeStatus::NoRelease, Review::default());
+            return ended(UpgradeStatus::NoRelease, Assessment::default());
         };
         match Origin::of(latest.module) {
             Origin::EarlierEngine(_) => {}
             Origin::CurrentEngine => {
-                return ended(UpgradeStatus::Current(latest.version), Review::default());
+                return ended(UpgradeStatus::Current(latest.version), Assessment::default());
             }
             Origin::Other => {
-                return ended(UpgradeStatus::OwnModule(latest.version), Review::default());
+                return ended(UpgradeStatus::OwnModule(latest.version), Assessment::default());
             }
         }
         let selectors = services.archive.selectors(&latest).await?;
@@ -103,7 +103,7 @@ async fn review(
     copy: &WorkingCopy,
     latest: Release,
     parser: &Parser,
-) -> Result<Review> {
+) -> Result<Assessment> {
     let before = services.reader.load(&latest).await?;
     let after = services.reader.load_unpublished(parser).await?;
     let name = format!("the selectors of {} {}", copy.site(), latest.version);
@@ -111,7 +111,7 @@ async fn review(
     // A fixture that the release fails too was written for the working copy's unpublished changes.
     let fixtures = copy.test(services, &after).await?.into_iter();
     let fixtures = fixtures.zip(copy.test(services, &before).await?);
-    Ok(Review {
+    Ok(Assessment {
         against: Some(latest.version),
         fixtures: fixtures.filter(|(_, old)| !old.is_broken()).map(|(new, _)| new).collect(),
         diff: across_history(services, copy.site(), &before, &after).await?,

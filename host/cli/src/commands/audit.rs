@@ -66,7 +66,7 @@ pub(super) fn verdict(report: &AuditReport) -> String {
             "Nothing was checked: the archive has no such history.".into()
         }
         0 => format!(
-            "{} {reproduced}, and {} match.",
+            "{} {reproduced}, and no difference in {}.",
             console::style("Clean:").green().bold(),
             count(report.observations, "stored row")
         ),

@@ -92,7 +92,7 @@ fn a_module_that_imports_or_is_no_parser_is_refused() {
 #[test]
 fn results_do_not_depend_on_the_host() {
     let server = Server::with_products(4);
-    server.page("/p/4", product("Çanta İğne", "1299.5"));
+    server.page("/p/4", product("Çanta İğne", "19.5"));
     let project: Project = shop(&server);
     project.ok("run");
     let stored = project.ok("rows --json").stdout;

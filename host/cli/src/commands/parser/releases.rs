@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use pricetrail_archive::LogEntry;
-use pricetrail_author::{Publication, Review, Verdict, WorkingCopy, roll_back};
+use pricetrail_author::{Assessment, Publication, Verdict, WorkingCopy, roll_back};
 use pricetrail_history::{Scope, Services};
 use pricetrail_model::{ReleaseChoice, SiteId, Version};
 use serde_json::json;
@@ -132,7 +132,7 @@ pub(super) async fn rollback(app: &App, args: RollbackArgs) -> Result<Exit> {
 }
 
 /// Says what becomes of the rows that the new release `version` reads differently.
-pub(super) fn note_stored_rows(app: &App, site: &SiteId, version: Version, review: &Review) {
+pub(super) fn note_stored_rows(app: &App, site: &SiteId, version: Version, review: &Assessment) {
     if !app.json && review.diff.pages_changed > 0 {
         logging::note(&format!(
             "The next run reads the open period's failed, empty and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
