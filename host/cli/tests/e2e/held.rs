@@ -448,3 +448,37 @@ fn a_page_keeps_its_history_at_another_origin() {
     serve(&moved, 0..20, misread);
     assert_eq!(status(&project, "2026-03-16"), "quarantined");
 }
+
+#[test]
+fn a_sitemap_that_goes_empty_leaves_discovery_incomplete() {
+    let (server, project) = (Server::with_products(4), crate::project());
+    let list = |outer: &str, inner: &str, paths: &[&str]| {
+        let entry = |path: &&str| format!("<{inner}><loc>{}</loc></{inner}>", server.url(path));
+        Reply::page(format!("<{outer}>{}</{outer}>", paths.iter().map(entry).collect::<String>()))
+    };
+    server.unlisted("/all.xml", list("sitemapindex", "sitemap", &["/a.xml", "/b.xml"]));
+    server.unlisted("/a.xml", list("urlset", "url", &["/p/0", "/p/1"]));
+    server.unlisted("/b.xml", list("urlset", "url", &["/p/2", "/p/3"]));
+    project.site_from("shop", &server.url("/all.xml"), "include = ['^/p/']");
+    assert_eq!(status(&project, "2026-03-02"), "ok");
+    server.unlisted("/b.xml", list("urlset", "url", &[]));
+    assert_eq!(status(&project, "2026-03-09"), "incomplete");
+    assert_eq!(project.prices("--from 2026-W11").len(), 4);
+}
+
+#[test]
+fn pages_that_all_end_before_their_last_departure_are_asked_for_again() {
+    let (server, project) = twenty_pages();
+    project.publish("shop", DEPARTURES);
+    let trip = |n: usize, days: &[u8], end: &str| {
+        let row = |day| format!("<tr><td class=termin>2026-09-{day}<td class=preis>€9{n:02}</tr>");
+        format!("<html><h1>Trip {n}</h1><table>{}{end}", days.iter().map(row).collect::<String>())
+    };
+    serve(&server, 0..20, |n| trip(n, &[10, 17, 24], "</table></html>"));
+    assert_eq!(status(&project, "2026-03-02"), "ok");
+    serve(&server, 0..20, |n| trip(n, &[10, 17], ""));
+    assert_eq!(project.collect_on("2026-03-09")[0].unanswered, 20);
+    serve(&server, 0..20, |n| trip(n, &[10, 17, 24], "</table></html>"));
+    project.collect_on("2026-03-10");
+    assert_eq!(project.prices("--from 2026-W11").len(), 60);
+}

@@ -28,8 +28,8 @@ pub use crate::snapshot::Snapshot;
 
 /// Lists the site's pages, and replaces its snapshot in the work store.
 ///
-/// If something could not be read, a listing has gone blank, or nothing was found where there used to be pages, the result
-/// keeps the earlier snapshot's URLs and is not [`complete`](Snapshot::complete).
+/// If something could not be read, a list has gone blank, or nothing was found where there used to
+/// be pages, the result keeps the earlier snapshot's URLs and is not [`complete`](Snapshot::complete).
 ///
 /// # Errors
 ///

@@ -29,7 +29,7 @@ pub struct Snapshot {
     pub problems: Vec<String>,
     /// The sitemaps and listing pages that it came across, whether or not it read them.
     pub lists: Vec<Url>,
-    /// The listing pages that have led to other pages, each with the last period in which it did.
+    /// The lists that have led to other pages, each with the last period in which it did.
     pub productive: BTreeMap<Url, Period>,
     /// What to collect.
     pub requests: Requests,

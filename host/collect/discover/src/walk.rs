@@ -27,7 +27,7 @@ pub(crate) struct Found {
     pub(crate) problems: Vec<String>,
     /// The sitemaps and listing pages that it came across, even those that `exclude` rules out.
     pub(crate) lists: BTreeSet<Url>,
-    /// The listing pages that led to other pages, and those that did not.
+    /// The sitemaps and listing pages that led to other pages, and those that did not.
     pub(crate) productive: BTreeSet<Url>,
     pub(crate) blanks: BTreeSet<Url>,
     /// The `start` entries that could not be read, so that it is not known whether they are pages.
@@ -188,9 +188,13 @@ impl Walk {
             }
             _ => {}
         }
-        let format = read_sitemap(&response.body, &mut |entry| self.take_entry(entry, response));
+        let mut has_entries = false;
+        let format = read_sitemap(&response.body, &mut |entry| {
+            has_entries = true;
+            self.take_entry(entry, response);
+        });
         match (format, role) {
-            (Ok(Format::List), _) => {}
+            (Ok(Format::List), _) => self.note_listing(url, has_entries),
             (Ok(format), Role::Start) if !(format == Format::Html && names_a_sitemap(&url)) => {
                 let has_links = format == Format::Html && self.takes_links();
                 self.keep(&url, fetched, has_links);

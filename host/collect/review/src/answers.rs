@@ -157,8 +157,9 @@ impl<'a> Answers<'a> {
         let own = lost.iter().filter(|row| row.own_page).count();
         let has_halved =
             own > 1 && own >= page.rows.len() && 2 * page.rows.len() <= good.rows.len();
+        let ends_early = own > 0 && html_shape(page) < html_shape(good);
         let reason = || format!("the page lacks {own} of its {} offers at once", good.rows.len());
-        (has_halved && good.release == page.release && !self.is_confirmed(page))
+        ((has_halved || ends_early) && good.release == page.release && !self.is_confirmed(page))
             .then(|| Flaw::new(Suspicion::NotThePage, reason()))
     }
 

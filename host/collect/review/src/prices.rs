@@ -44,12 +44,6 @@ pub(crate) fn steeply_below(row: &Row) -> Option<Amount> {
     struck_out(row).filter(|regular| price < STEEP_SALE * regular.approximate())
 }
 
-/// The row's struck-out price, if the price lies so far below it that it needs a second voice.
-pub(crate) fn steeply_below(row: &Row) -> Option<Amount> {
-    let price = row.price?.approximate();
-    struck_out(row).filter(|regular| price < STEEP_SALE * regular.approximate())
-}
-
 /// Whether a sale that began, deepened or ended explains the move from `before`.
 pub(crate) fn is_sale(row: &Row, before: &Row) -> bool {
     let near =
@@ -111,7 +105,12 @@ impl Range {
                 ranges.entry(currency).or_insert_with(|| Spread::of(body));
             }
         }
-        Self { by_currency: ranges, tide: tide(pages, past), usual_currency }
+        let is_shaken = pages.iter().flat_map(Page::priced).any(|row| {
+            let full = |row: &Row| struck_out(row).or(row.price);
+            let before = past.trusted(row).and_then(|before| full(before.row));
+            full(row).zip(before).is_some_and(|(now, then)| factor(now, then) > GAP)
+        });
+        Self { by_currency: ranges, tide: tide(pages, past), usual_currency, is_shaken }
     }
 
     /// Whether most of the site has moved as this price has. A third or a quarter to the cent is an
@@ -137,7 +136,7 @@ impl Range {
                 .filter(|(_, spread)| spread.distances(full).0 > 2.0 * most),
             None => Some(("site", *self.by_currency.get(&row.currency)?)).filter(|(_, spread)| {
                 let (beyond, from_the_middle) = spread.distances(full);
-                beyond > GAP && from_the_middle > FROM_THE_MIDDLE
+                beyond > GAP && from_the_middle > FROM_THE_MIDDLE || self.is_shaken && beyond > most
             }),
         }?;
         let Spread([low, _, high]) = spread;

@@ -135,7 +135,7 @@ pub(super) async fn rollback(app: &App, args: RollbackArgs) -> Result<Exit> {
 pub(super) fn note_stored_rows(app: &App, site: &SiteId, version: Version, review: &Assessment) {
     if !app.json && review.diff.pages_changed > 0 {
         logging::note(&format!(
-            "The next run reads the open period's failed, empty and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
+            "The next run reads the open period's failed, empty, held and quarantined pages anew. Other rows stay until `pricetrail reparse --site {site} --with {version} --append`."
         ));
     }
 }
