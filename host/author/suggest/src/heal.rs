@@ -111,7 +111,12 @@ pub fn heal(engine: &Module, selectors: &str, examples: &[Example]) -> Result<Re
     for Example { now, expected, is_misread, .. } in &live {
         let reading = now.read(engine, &selectors);
         let today = now.page.captured_at.strftime("%Y-%m-%d").to_string();
-        comparison.add(&offers(expected), &offers(&reading), &today);
+        let mut known = offers(expected);
+        if *is_misread {
+            // A unit is read from the words beside a price, and a misread price has other words.
+            known.iter_mut().for_each(|offer| drop(offer.remove("price_unit")));
+        }
+        comparison.add(&known, &offers(&reading), &today);
         let is_as_before =
             |offer: &Offer| expected.offers.iter().any(|then| then.price == offer.price);
         unmended += usize::from(*is_misread && !reading.offers.iter().any(is_as_before));
