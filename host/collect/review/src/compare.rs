@@ -170,11 +170,26 @@ impl<'a> Pair<'a> {
         }
     }
 
+    /// The two releases as one parser, if they give most offers the same ids and both read stock or
+    /// neither does.
+    fn as_stored(&self) -> Option<Both> {
+        let Self { then, now, .. } = *self;
+        let is_kept = |row: &&Row| now.rows.iter().any(|own| own.offer_id == row.offer_id);
+        let kept = then.rows.iter().filter(is_kept).count();
+        let reads_stock =
+            |page: &Page| page.rows.iter().any(|row| row.availability != Availability::Unknown);
+        (2 * kept > then.rows.len().max(now.rows.len()) && reads_stock(then) == reads_stock(now))
+            .then(|| Both { then: then.clone(), now: now.clone(), has_ids_of: [true; 2] })
+    }
+
     /// The offers that came, went or sold out.
     fn changes_of_stock(&self) -> Vec<Comparison> {
+        let mut parsers =
+            Vec::from_iter([&self.new, &self.old, &self.automatic].into_iter().flatten());
+        let stored = parsers.is_empty().then(|| self.as_stored()).flatten();
+        parsers.extend(&stored);
         let any = |row: &Row, side, test: &dyn Fn([Vec<&Row>; 2]) -> bool| {
-            let mut parsers = [&self.new, &self.old, &self.automatic].into_iter().flatten();
-            parsers.any(|both| test(both.twins(row, side).map(Iterator::collect)))
+            parsers.iter().any(|both| test(both.twins(row, side).map(Iterator::collect)))
         };
         let is_sold_out =
             |rows: &[&Row]| rows.iter().all(|row| row.availability == Availability::OutOfStock);

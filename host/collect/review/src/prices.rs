@@ -105,12 +105,7 @@ impl Range {
                 ranges.entry(currency).or_insert_with(|| Spread::of(body));
             }
         }
-        let is_shaken = pages.iter().flat_map(Page::priced).any(|row| {
-            let full = |row: &Row| struck_out(row).or(row.price);
-            let before = past.trusted(row).and_then(|before| full(before.row));
-            full(row).zip(before).is_some_and(|(now, then)| factor(now, then) > GAP)
-        });
-        Self { by_currency: ranges, tide: tide(pages, past), usual_currency, is_shaken }
+        Self { by_currency: ranges, tide: tide(pages, past), usual_currency }
     }
 
     /// Whether most of the site has moved as this price has. A third or a quarter to the cent is an
@@ -136,7 +131,7 @@ impl Range {
                 .filter(|(_, spread)| spread.distances(full).0 > 2.0 * most),
             None => Some(("site", *self.by_currency.get(&row.currency)?)).filter(|(_, spread)| {
                 let (beyond, from_the_middle) = spread.distances(full);
-                beyond > GAP && from_the_middle > FROM_THE_MIDDLE || self.is_shaken && beyond > most
+                beyond > GAP && from_the_middle > FROM_THE_MIDDLE
             }),
         }?;
         let Spread([low, _, high]) = spread;
