@@ -26,7 +26,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use futures::{StreamExt, stream};
-use pricetrail_history::Services;
+use pricetrail_history::{Scope, Services};
 use pricetrail_model::{Clock, DateRange, UsageError};
 use pricetrail_pricing::advice::Rules;
 use pricetrail_registry::Workspace;
@@ -155,7 +155,14 @@ impl Simulation<'_> {
         let shops = self.operators.iter().map(|operator| &*operator.record.shop);
         let markets = Vec::from_iter(shops.filter(|shop| shop.kind == Kind::AutomaticApparel));
         retailer::advise_on(services, &markets, day).await?;
-        let published = Published::read(services, &retailer::exported(services).await?).await?;
+        let mut exported = retailer::exported(services).await;
+        // A crash may leave a run's rows unwritten. The operator then does as the refusal says.
+        if exported.as_ref().is_err_and(|refusal| refusal.to_string().contains("audit --repair")) {
+            pricetrail_replay::repair(services, &Scope::default(), |_| {}).await?;
+            retailer::advise_on(services, &markets, day).await?;
+            exported = retailer::exported(services).await;
+        }
+        let published = Published::read(services, &exported?).await?;
         ensure!(
             !published.exports_lapsed_advice(),
             "{day}: the export has advice that is not open"
