@@ -1,21 +1,21 @@
 {{ incremental_by_period() }}
 {% set item = 'site, page_path, colour, departure_date' %}
 
-with sell_outs as (
+with comparisons as (
     select * from {{ ref('int_comparisons') }}
-    where change = 'sold_out' and {{ due() }}
+    where change in ('sold_out', 'restocked') and {{ due() }}
 ),
 
 sizes as {{ inlined() }}(
     select
         offers.*,
-        sell_outs.offer_id is not null as is_compared,
+        comparisons.offer_id is not null as is_compared,
         -- Many sites mark only what is sold out.
         {{ in_stock('offers') }}
         or (offers.availability = 'unknown' and offers.price is not null) as is_on_sale
     from {{ ref('int_histories') }} as offers
-    left join sell_outs
-        on offers.offer_id = sell_outs.offer_id and offers.capture_id = sell_outs.capture_id
+    left join comparisons
+        on offers.offer_id = comparisons.offer_id and offers.capture_id = comparisons.capture_id
     where {{ due('offers', remember=true) }}
 ),
 

@@ -137,7 +137,7 @@ sources:
           - { name: period_start, data_type: date, description: "The period's first day." }
           - { name: manifest, data_type: int64, description: "The sequence number of the site's manifest that commits the row. Higher is later." }
           - { name: batch_id, data_type: string, description: "The file that the row came in, as <table>/<site>/<manifest>." }
-          - { name: change, data_type: string, description: "price, sold_out, new or vanished." }
+          - { name: change, data_type: string, description: "price, sold_out, restocked, new or vanished." }
           - { name: offer_id, data_type: string, description: "The offer." }
           - { name: capture_id, data_type: string, description: "The later page." }
           - { name: release, data_type: string, description: "The release whose reading of it this is about." }

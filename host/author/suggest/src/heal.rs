@@ -220,6 +220,7 @@ enum Share {
     Part,
 }
 
+#[derive(Clone)]
 struct Healer<'e> {
     engine: &'e Module,
     file: File,
@@ -259,9 +260,13 @@ impl Healer<'_> {
             {
                 continue;
             }
-            if let Some(section) = self.heal_field(field, &pages, &rows) {
+            let mut tried = self.clone();
+            if let Some(section) = tried.heal_field(field, &pages, &rows)
+                && let now = tried.probe(examples, false)?
+                && !repeats_the_price(field, &now)
+            {
                 changed.push(path(section, field.name));
-                read = self.probe(examples, false)?;
+                (*self, read) = (tried, now);
             }
         }
         if changed.iter().any(|path| matches!(path[..], [_, "price"])) {
@@ -414,6 +419,13 @@ impl Healer<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a rule for the struck-out price finds only the price, where it stands once a sale is over.
+fn repeats_the_price(field: Field<'_>, read: &[Vec<Values>]) -> bool {
+    let differs =
+        |offer: &Values| offer.get(field.name).is_some_and(|it| Some(it) != offer.get("price"));
+    field.name == "regular_price" && !read.iter().flatten().any(differs)
 }
 
 /// Whether a field's old values are still read on their pages. Ids may be broken too, so which offer

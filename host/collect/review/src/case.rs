@@ -160,7 +160,8 @@ impl<'a> Case<'a> {
             judged.iter().partition(|page| strangers.forwarded.contains(page.id()));
         let (mut witnesses, comparisons) = self.witnesses(pages, &judged).await?;
         self.read_again(&mut witnesses, &answers, &judged).await?;
-        witnesses.missed_sales = missed_sales(self.services, &self.site.log, &judged).await?;
+        witnesses.missed_sales =
+            missed_sales(self.services, &self.site.log, self.past, &judged).await?;
 
         let (mut review, mut earlier) = (Review { comparisons, ..Review::default() }, Vec::new());
         for page in judged {

@@ -22,7 +22,8 @@ pub(crate) enum Before {
     Claimed(Amount),
     /// No parser reads both pages as the rows have them.
     Unknown,
-    /// The new release says that it is unchanged, but reads a design that it was not written for.
+    /// The new release says that it is unchanged, but the old one read the earlier page otherwise
+    /// and nothing says which of them is right.
     Disputed,
 }
 
@@ -61,9 +62,10 @@ pub(crate) async fn compare(
     page: &Page,
     ids_last: bool,
 ) -> Result<Compared> {
-    let good = past.last_good(page);
-    let mut earlier: Vec<&Page> =
-        page.priced().filter_map(|row| Some(past.trusted(row)?.page)).chain(good).collect();
+    // The marts take no offer for new or gone on a page that was read in part, and look past it.
+    let (good, whole) = (past.last_good(page), past.last_whole(page));
+    let priced = page.priced().filter_map(|row| Some(past.trusted(row)?.page));
+    let mut earlier: Vec<&Page> = priced.chain(good).chain(whole).collect();
     earlier.retain(|then| then.release != page.release);
     earlier.sort_by_key(|then| then.id());
     earlier.dedup_by_key(|then| then.id());
@@ -93,7 +95,7 @@ pub(crate) async fn compare(
                 compared.befores.push((row.observation_id.clone(), before));
             }
         }
-        if is_own_past {
+        if is_own_past || whole.is_some_and(|whole| whole.id() == then.id()) {
             compared.changes.extend(pair.changes_of_stock(ids_last));
         }
     }
@@ -120,6 +122,14 @@ impl Both {
             false => other.resembles(row),
         };
         [&self.then, &self.now].map(|page| page.rows.iter().filter(is_twin))
+    }
+
+    /// Whether the departure or garment of `row` is sold out on each page, if both have it.
+    fn is_sold_out(&self, row: &Row) -> Option<[bool; 2]> {
+        let of = |page: &Page| {
+            page.rows.iter().filter(|it| it.is_of_item(row)).map(Row::is_sold_out).min()
+        };
+        Some([of(&self.then)?, of(&self.now)?])
     }
 
     /// Its earlier price of the offer, if it reads the later one as `row` has it.
@@ -199,7 +209,11 @@ impl<'a> Pair<'a> {
         match seconded.into_iter().flatten().next() {
             Some(price) => Before::Sure(price),
             None => match ([new, automatic].contains(&row.price), row.price, old) {
-                (true, ..) if self.is_redesign() && automatic.is_none() && stored.is_some() => {
+                (true, _, old)
+                    if (self.is_redesign() || old.is_some())
+                        && automatic.is_none()
+                        && stored.is_some() =>
+                {
                     Before::Disputed
                 }
                 (true, Some(unchanged), _) => Before::Claimed(unchanged),
@@ -229,39 +243,36 @@ impl<'a> Pair<'a> {
         })
     }
 
-    /// The offers that came, went or sold out.
+    /// The offers that came or went, and those of an item that sold out or came back.
     fn changes_of_stock(&self, ids_last: bool) -> Vec<Comparison> {
         let stored = self.as_stored(ids_last);
         // The stored rows speak only of an offer that no one parser knows.
-        let any = |row: &Row, side: usize, test: &dyn Fn([Vec<&Row>; 2]) -> bool| {
+        let any = |row: &Row, side: usize, test: &dyn Fn(&Both) -> bool| {
             let all = [&self.new, &self.old, &self.automatic].into_iter().flatten();
             let is_known = all.clone().any(|both| {
                 both.twins(row, side)[side].any(|twin| twin.size.is_some() == row.size.is_some())
             });
-            all.chain(stored.as_ref().filter(|_| !is_known))
-                .any(|both| test(both.twins(row, side).map(Iterator::collect)))
+            all.chain(stored.as_ref().filter(|_| !is_known)).any(test)
         };
-        let is_sold_out =
-            |rows: &[&Row]| rows.iter().all(|row| row.availability == Availability::OutOfStock);
+        let is_only_on = |side: usize, row: &Row| {
+            any(row, side, &|both| {
+                both.twins(row, side).map(|mut twins| twins.next().is_some())
+                    == [side == 0, side == 1]
+            })
+        };
         let mut changes = Vec::new();
         for row in &self.now.rows {
-            let is_known = self.then.has_offer(&row.offer_id);
-            if !is_known && any(row, 1, &|[then, now]| then.is_empty() && !now.is_empty()) {
+            if !self.then.has_offer(&row.offer_id) && is_only_on(1, row) {
                 changes.push(self.change(Change::New, row));
             }
-            if is_sold_out(&[row])
-                && any(row, 1, &|[then, now]| {
-                    !is_sold_out(&then) && !now.is_empty() && is_sold_out(&now)
-                })
-            {
-                changes.push(self.change(Change::SoldOut, row));
+            let is_out = row.is_sold_out();
+            if any(row, 1, &|both| both.is_sold_out(row) == Some([!is_out, is_out])) {
+                let change = if is_out { Change::SoldOut } else { Change::Restocked };
+                changes.push(self.change(change, row));
             }
         }
-        for row in lost_offers(self.now, self.then) {
-            if any(row, 0, &|[then, now]| !then.is_empty() && now.is_empty()) {
-                changes.push(self.change(Change::Vanished, row));
-            }
-        }
+        let lost = lost_offers(self.now, self.then).filter(|row| is_only_on(0, row));
+        changes.extend(lost.map(|row| self.change(Change::Vanished, row)));
         changes
     }
 

@@ -2,23 +2,26 @@
 //!
 //! A release that takes the struck-out price for the price reads every page right until a sale begins,
 //! and then reads the price that the offer has always had. Its history has nothing against that.
+//! Automatic extraction does not read an API's answers, so there this is the only second reading.
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use pricetrail_archive::{Damaged, ReleaseLog};
 use pricetrail_history::Services;
-use pricetrail_model::{ObservationId, Release, Version};
+use pricetrail_model::{Amount, ObservationId, Release, RequestKind, Version};
 
+use crate::opinion::Opinion;
 use crate::page::{Page, Row};
-use crate::past::PROBATION;
+use crate::past::{PROBATION, Past};
 use crate::second::SecondReadings;
 
-/// Why the rows of `pages` whose price an earlier release reads as the struck-out one are doubted.
-/// It reads a sample, and then all if that has any.
+/// Why the rows of `pages` on which an earlier release finds a sale are doubted. It reads a sample,
+/// and then all if that has any.
 pub(crate) async fn missed_sales(
     services: &Services,
     log: &ReleaseLog,
+    past: &Past,
     pages: &[&Page],
 ) -> Result<HashMap<ObservationId, String>> {
     let mut by_witness: BTreeMap<Version, (Release, Vec<&Page>)> = BTreeMap::new();
@@ -33,8 +36,13 @@ pub(crate) async fn missed_sales(
         let sample = SecondReadings::sample(&pages);
         let rest = Some(pages).filter(|pages| pages.len() > sample.len());
         for pages in [sample].into_iter().chain(rest) {
-            for (page, then) in Page::all_read_by(services, &parser, pages).await? {
-                missed.extend(page.priced().filter_map(|row| missed_sale(row, &then, former)));
+            let read = Page::all_read_by(services, &parser, pages).await?;
+            let agreed = read.iter().filter(|(page, then)| {
+                page.priced().all(|row| Opinion::of(row, page, then) == Some(Opinion::Agrees))
+            });
+            let witness = Witness { past, former, mostly_agrees: 2 * agreed.count() > read.len() };
+            for (page, then) in &read {
+                missed.extend(page.priced().filter_map(|row| witness.missed_sale(row, page, then)));
             }
             if missed.is_empty() {
                 break;
@@ -51,10 +59,41 @@ fn former(log: &ReleaseLog, page: &Page) -> Option<Release> {
     Some(log.entries()[..at].last()?.release).filter(|_| age < PROBATION)
 }
 
-fn missed_sale(row: &Row, then: &Page, former: Release) -> Option<(ObservationId, String)> {
-    let twin = then.priced().find(|twin| twin.resembles(row) && twin.regular_price == row.price)?;
-    let (price, reduced, version) = (row.price?, twin.price?, former.version);
-    let reason =
-        format!("the parser reads {price}, which {version} reads as struck out for {reduced}");
-    row.regular_price.is_none().then(|| (row.observation_id.clone(), reason))
+/// A release that a new one replaced.
+struct Witness<'a> {
+    past: &'a Past,
+    former: Release,
+    /// Whether it reads most pages as the new one does.
+    mostly_agrees: bool,
+}
+
+impl Witness<'_> {
+    /// `row` is of `page`, which it reads as `then`.
+    fn missed_sale(&self, row: &Row, page: &Page, then: &Page) -> Option<(ObservationId, String)> {
+        let (price, version) =
+            (row.price.filter(|_| row.regular_price.is_none())?, self.former.version);
+        let struck_out =
+            then.priced().find(|it| it.resembles(row) && it.regular_price == row.price);
+        let reason = match struck_out.and_then(|twin| twin.price) {
+            Some(reduced) => {
+                format!(
+                    "the parser reads {price}, which {version} reads as struck out for {reduced}"
+                )
+            }
+            None => {
+                format!("the parser reads {price}, and {version} {}", self.lower(row, page, then)?)
+            }
+        };
+        Some((row.observation_id.clone(), reason))
+    }
+
+    /// Its lower price in an API's answer, unless the new release may be the repair of just that.
+    fn lower(&self, row: &Row, page: &Page, then: &Page) -> Option<Amount> {
+        let Opinion::Differs(other) = Opinion::of(row, page, then)? else { return None };
+        let is_unchanged = self.past.trusted(row).is_some_and(|it| it.row.price == row.price);
+        let was_held = self.past.standing_holds(row).any(|it| it.release == self.former.version);
+        let is_credible = !was_held && (self.mostly_agrees || is_unchanged);
+        (page.answer.request_kind == RequestKind::Api && is_credible && Some(other) < row.price)
+            .then_some(other)
+    }
 }

@@ -91,16 +91,25 @@ impl Row {
         self.price.is_some() || self.availability != Availability::Unknown
     }
 
+    pub(crate) fn is_sold_out(&self) -> bool {
+        self.availability == Availability::OutOfStock
+    }
+
     /// Whether a row of another parser, whose ids may differ, can be about the same offer.
     pub(crate) fn resembles(&self, other: &Self) -> bool {
-        let agree = |a: &Option<String>, b: &Option<String>| {
-            a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
-        };
+        self.is_of_item(other) && agree(&self.size, &other.size)
+    }
+
+    /// Likewise for the same departure, or the same garment in any size.
+    pub(crate) fn is_of_item(&self, other: &Self) -> bool {
         self.departure_date == other.departure_date
             && (self.own_page && other.own_page || self.page_path == other.page_path)
-            && agree(&self.size, &other.size)
             && agree(&self.colour, &other.colour)
     }
+}
+
+fn agree(a: &Option<String>, b: &Option<String>) -> bool {
+    a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
 }
 
 /// One capture as one parser read it.

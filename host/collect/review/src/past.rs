@@ -23,6 +23,14 @@ pub(crate) struct Earlier {
     pub(crate) page: Page,
     pub(crate) is_doubted: bool,
     has_held_rows: bool,
+    /// Whether it, its page or one of that page's follow-ups was doubted or had a held row.
+    is_partial: bool,
+}
+
+impl Earlier {
+    fn target(&self) -> &str {
+        target(&self.page.capture.url)
+    }
 }
 
 /// An offer's last priced row that counts, and its page.
@@ -47,6 +55,8 @@ enum Article {
 pub(crate) struct Past {
     /// The earlier answers to each page under review.
     answers: HashMap<CaptureId, Vec<Arc<Earlier>>>,
+    /// The last period's pages that are still listed and have not answered, if another has their name.
+    unanswered: Vec<Arc<Earlier>>,
     offers: HashMap<OfferId, (Arc<Earlier>, usize)>,
     /// `None` where several offers share an article.
     articles: HashMap<Article, Option<OfferId>>,
@@ -81,7 +91,12 @@ impl Past {
             };
             let read = async {
                 let earlier = services.archive.period(&view.site, period).await?;
-                past.add(services, &earlier, is_wanted).await
+                let answers = past.add(services, &earlier, is_wanted).await?;
+                if age == 0 {
+                    let absent = answers.iter().filter(|it| !present.contains(it.target()));
+                    past.unanswered = still_listed(services, view, absent, pages).await?;
+                }
+                Ok(answers)
             };
             match Damaged::tolerate(read.await)? {
                 Ok(answers) => past.assign(&answers, &open, view.period),
@@ -113,6 +128,8 @@ impl Past {
             precedence(page.product().is_some(), page.capture.imported, page.capture.captured_at)
         });
         let collected: HashSet<&Url> = view.captures().map(|entry| &entry.url).collect();
+        let suspect = pages.iter().filter(|(_, reading)| view.is_suspect(*reading));
+        let partial: HashSet<_> = suspect.map(|(page, _)| page.answer.page_path.clone()).collect();
         let mut answers = Vec::new();
         for (mut page, reading) in pages {
             // What a redirect showed is the past of the page that it led to.
@@ -124,7 +141,8 @@ impl Past {
             page.rows.retain(|row| view.believes(&row.observation_id, Belief::Best));
             let (is_doubted, has_held_rows) =
                 (view.doubt(reading).is_some(), page.rows.len() < all);
-            let earlier = Arc::new(Earlier { page, is_doubted, has_held_rows });
+            let is_partial = has_held_rows || partial.contains(&page.answer.page_path);
+            let earlier = Arc::new(Earlier { page, is_doubted, has_held_rows, is_partial });
             self.add_rows(&earlier);
             answers.push(earlier);
         }
@@ -187,13 +205,10 @@ impl Past {
         if page.priced().any(|row| has_risen(row) && !self.had_price(row)) {
             return true;
         }
-        let is_whole = |earlier: &&Arc<Earlier>| {
-            !earlier.is_doubted && !earlier.has_held_rows && earlier.page.has_substance()
-        };
-        match self.answers(page).iter().find(is_whole) {
+        match self.last_whole(page) {
             // An offer that a whole page lacked is new. One that had no price there may have had one before.
             Some(whole) => page.priced().any(|row| {
-                !self.offers.contains_key(&row.offer_id) && whole.page.has_offer(&row.offer_id)
+                !self.offers.contains_key(&row.offer_id) && whole.has_offer(&row.offer_id)
             }),
             None => last.is_doubted || page.has_substance(),
         }
@@ -233,6 +248,17 @@ impl Past {
         sound.map(|earlier| &earlier.page).find(|earlier| earlier.has_substance())
     }
 
+    /// Likewise, and with no part of it in doubt.
+    pub(crate) fn last_whole(&self, page: &Page) -> Option<&Page> {
+        let whole = self.answers(page).iter().filter(|earlier| !earlier.is_partial);
+        whole.map(|earlier| &earlier.page).find(|earlier| earlier.has_substance())
+    }
+
+    /// How the pages that are listed and have not answered were in the last period.
+    pub(crate) fn unanswered(&self) -> impl Iterator<Item = &Page> {
+        self.unanswered.iter().map(|earlier| &earlier.page)
+    }
+
     pub(crate) fn trusted(&self, row: &Row) -> Option<Trusted<'_>> {
         let moved =
             || articles(row).find_map(|it| self.offers.get(self.articles.get(&it)?.as_ref()?));
@@ -269,6 +295,23 @@ impl Past {
         let all = self.holds.get(&row.offer_id).into_iter().flatten();
         all.filter(|hold| hold.observation_id != row.observation_id)
     }
+}
+
+/// Those of the `absent` answers that `view` lists, and that have the name of one of `pages`.
+async fn still_listed(
+    services: &Services,
+    view: &PeriodView,
+    absent: impl Iterator<Item = &Arc<Earlier>>,
+    pages: &[Page],
+) -> Result<Vec<Arc<Earlier>>> {
+    let names: HashSet<_> = pages.iter().filter_map(Page::name).collect();
+    let is_namesake = |it: &&Arc<Earlier>| it.page.name().is_some_and(|name| names.contains(name));
+    let mut absent = Vec::from_iter(absent.filter(is_namesake).cloned());
+    let Some(entry) = view.urls().filter(|_| !absent.is_empty()) else { return Ok(Vec::new()) };
+    let urls = services.archive.url_set(&view.site, view.period, entry).await?;
+    let listed: HashSet<_> = urls.0.iter().map(|it| target(&it.request.url)).collect();
+    absent.retain(|earlier| listed.contains(earlier.target()));
+    Ok(absent)
 }
 
 /// A URL without its origin, which the operator may change.

@@ -139,10 +139,20 @@ impl Strangers {
         let owners: HashMap<_, _> = silent
             .filter_map(|page| Some((past.last_good(page)?.name()?, &page.capture.url)))
             .collect();
+        // A capped run leaves many pages unasked, such as other colours, so there a name is not enough.
+        fn looks(page: &Page) -> Option<[&Option<String>; 4]> {
+            page.product().map(|row| [&row.name, &row.sku, &row.image, &row.colour])
+        }
+        let unanswered: HashMap<_, _> =
+            past.unanswered().map(|page| (looks(page), &page.capture.url)).collect();
         for page in pages.iter().filter(|page| {
             page.has_offers() && past.last_good(page).is_none_or(|it| it.name() != page.name())
         }) {
-            if let Some((name, url)) = page.name().and_then(|name| owners.get_key_value(name)) {
+            let is_direct = page.answer.moved_to().is_none();
+            let alike = || unanswered.get(&looks(page)).filter(|_| is_direct && !is_named(page));
+            if let Some(name) = page.name()
+                && let Some(url) = owners.get(name).or_else(alike)
+            {
                 let reason = format!("it shows “{name}”, which is the product of {url}");
                 self.wrong.entry(page.id().clone()).or_insert(reason);
             }

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use itertools::Itertools;
 use pricetrail_history::Services;
-use pricetrail_model::{Amount, Availability, CaptureId, Digest};
+use pricetrail_model::{Amount, CaptureId, Digest};
 
 use crate::opinion::Opinion;
 use crate::page::{Page, Row};
@@ -155,12 +155,10 @@ impl SecondReadings {
     pub(crate) fn objection(&self, row: &Row, page: &Page, past: &Past) -> Option<String> {
         let (second, price) = (self.of(page)?, row.price?);
         let is_new_and_unsold = || {
-            let is_sold_out =
-                second.product().is_some_and(|it| it.availability == Availability::OutOfStock);
             past.trusted(row).is_none()
                 && row.own_page
-                && row.availability != Availability::OutOfStock
-                && is_sold_out
+                && !row.is_sold_out()
+                && second.product().is_some_and(Row::is_sold_out)
         };
         let other = match Opinion::of(row, page, second) {
             Some(Opinion::Agrees) => return None,

@@ -22,7 +22,7 @@ pub(crate) struct Witnesses<'a> {
     pub(crate) second: SecondReadings,
     /// The earlier prices of rows whose offer another release read last.
     pub(crate) befores: HashMap<ObservationId, Before>,
-    /// The rows whose price the release before theirs reads as struck out, with the reason.
+    /// The rows on which the release before theirs finds a sale, with the reason.
     pub(crate) missed_sales: HashMap<ObservationId, String>,
     /// The site's currency.
     pub(crate) currency: Option<&'a str>,

@@ -222,6 +222,7 @@ pub struct Comparison {
 pub enum Change {
     Price,
     SoldOut,
+    Restocked,
     New,
     Vanished,
 }

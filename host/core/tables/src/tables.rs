@@ -156,7 +156,7 @@ pub static COMPARISONS: Table = Table {
     description: "One difference between the rows of two releases that one parser finds on both pages, so the site made it.",
     scope: Scope::Site,
     own_columns: &[
-        required("change", Text, "price, sold_out, new or vanished."),
+        required("change", Text, "price, sold_out, restocked, new or vanished."),
         required("offer_id", Text, "The offer."),
         required("capture_id", Text, "The later page."),
         required("release", Text, "The release whose reading of it this is about."),

@@ -44,6 +44,19 @@ fn a_sale_that_starts_with_the_redesign_is_not_mistaken_for_the_price() {
 }
 
 #[test]
+fn a_sale_that_has_ended_leaves_the_rule_of_the_struck_out_price_alone() {
+    let selectors = format!("{SELECTORS}regular_price = {{ css = 's' }}\n");
+    let on_sale = |n: u32| match n {
+        0..3 => {
+            format!("<h1>Coat {n}</h1><p class=price>€{}.50</p><s>€{}.90</s>", 70 + n, 100 + 10 * n)
+        }
+        _ => old(n),
+    };
+    let repair = repair(&selectors, on_sale, old);
+    assert_eq!((repair.status, repair.selectors), (Status::Healthy, selectors));
+}
+
+#[test]
 fn the_old_price_in_a_lesser_place_is_no_repair() {
     let filler = "<p>Warm and light.</p>".repeat(20);
     for design in [

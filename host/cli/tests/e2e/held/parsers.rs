@@ -1,6 +1,7 @@
 //! Rows that a parser misreads, and what another reading says to them.
 
 use pricetrail_testkit::{Reply, Server, product};
+use serde_json::json;
 
 use super::{
     DEPARTURES, SELECTORS, after_a_good_week, held, page, serve, status, twenty_pages, usual,
@@ -138,4 +139,28 @@ fn a_deposit_is_held_in_a_first_run_though_the_page_hardly_looks_like_a_products
     serve(&server, 0..1, |n| trip(n, "Deposit <b class=preis>€180</b> Total price <b>€900</b>"));
     project.collect_on("2026-03-02");
     assert_eq!(held(&project), ["180.00 second_reading"; 2]);
+}
+
+#[test]
+fn a_new_release_that_misses_a_sale_in_an_apis_answer_is_contradicted_by_the_old_one() {
+    let server = Server::start();
+    serve(&server, 0..8, |n| format!("<h1>Product {n}</h1><a href=/api/{n}>Prices</a>"));
+    let answer = |n: usize, now: usize, was: Option<usize>| {
+        let body = json!({ "name": format!("Product {n}"), "now": now, "was": was });
+        server.unlisted(&format!("/api/{n}"), Reply::json(&body));
+    };
+    (0..8).for_each(|n| answer(n, 100 + n, None));
+    let selectors = |price: &str| {
+        format!(
+            "auto = false\nfollow = [{{ links = {{ css = 'a' }}, kind = 'api' }}]\n[[layout]]\n\
+             url = '^/api/'\npage.name = {{ json = '$.name' }}\npage.price = {price}\n"
+        )
+    };
+    let project = shop(&server);
+    project.publish("shop", &selectors("{ json = '$.now' }"));
+    project.collect_on("2026-03-02");
+    project.publish("shop", &selectors("[{ json = '$.was' }, { json = '$.now' }]"));
+    answer(0, 70, Some(100));
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["100.00 second_reading"]);
 }

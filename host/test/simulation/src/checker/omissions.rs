@@ -132,7 +132,10 @@ impl Record {
         let is_first_of_item =
             self.shop.shelf(now.day).keys().find(|other| is_same_item(key, **other)) == Some(&key);
         let stock = [then, now].map(|look| self.is_in_stock(key, look.day));
-        if has_alerts && is_first_of_item && stock == [Some(true), Some(false)] {
+        if let [Some(was_in_stock), Some(is_in_stock)] = stock
+            && was_in_stock != is_in_stock
+            && is_first_of_item
+        {
             // A garment is sold out only once every size is known to be.
             let is_held = |look: &Look<'_>| {
                 let mut held = site.held.iter().filter(|it| it.period == look.period.period);
@@ -142,7 +145,10 @@ impl Record {
             let row = |look: &Look<'a>| look.row.filter(|_| !self.is_cut_short(look));
             let [then, now] =
                 [then, now].map(|look| Look { is_held: is_held(look), row: row(look), ..*look });
-            self.count("sell_out", is_alerted(site, "sell_out", &now), &then, &now);
+            let kind = if is_in_stock { "restock" } else { "sell_out" };
+            let is_told = is_reported_of_item(site, kind, &now)
+                && (is_in_stock || !has_alerts || is_alerted(site, kind, &now));
+            self.count(kind, is_told, &then, &now);
         }
     }
 
@@ -189,6 +195,12 @@ fn is_reported(site: &SiteViews, kind: &str, look: &Look<'_>) -> bool {
     let mut changes =
         site.changes.iter().filter(|it| it.change == kind && it.period == look.period.period);
     changes.any(|change| site.key(&change.offer_id) == Some(look.key))
+}
+
+fn is_reported_of_item(site: &SiteViews, kind: &str, look: &Look<'_>) -> bool {
+    let changes =
+        site.changes.iter().filter(|it| it.change == kind && it.period == look.period.period);
+    changes.filter_map(|it| site.key(&it.offer_id)).any(|key| is_same_item(key, look.key))
 }
 
 fn is_alerted(site: &SiteViews, kind: &str, look: &Look<'_>) -> bool {
