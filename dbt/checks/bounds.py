@@ -3,6 +3,8 @@
 BigQuery prunes partitions only by a constant filter. No emulator has partitions, so this asks DuckDB
 which filters reach each scan, through views and CTEs. Every partitioned table counts as large unless
 it is listed here, so a new one is checked from its first day.
+
+The same plans show the joins of two large tables that DuckDB would take quadratic time over.
 """
 
 import json
@@ -35,6 +37,7 @@ UNLIKE_BIGQUERY = (
     "statistics_propagation, empty_result_pullup, common_subplan, "
     "late_materialization, top_n_window_elimination"
 )
+EVERY_PAIR = ("BLOCKWISE_NL_JOIN", "NESTED_LOOP_JOIN", "CROSS_PRODUCT")
 
 
 def partition_columns(nodes: list[Any]) -> dict[str, str]:
@@ -56,6 +59,14 @@ def scans(plan: Any) -> Iterator[tuple[str, set[str], str]]:
         yield from scans(step["children"])
 
 
+def pairings(plan: Any) -> Iterator[list[set[str]]]:
+    """The tables on each side of the joins that try every pair of rows."""
+    for step in plan:
+        if step["name"] in EVERY_PAIR:
+            yield [{table for table, *_ in scans([side])} for side in step["children"]]
+        yield from pairings(step["children"])
+
+
 def unbounded(database: Any, nodes: list[Any]) -> list[str]:
     """The faults among the models of an incremental run. The database is left as it was."""
     large = {
@@ -72,7 +83,12 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
 
     def faults(name: str, query: str) -> set[str]:
         _, plan = database.execute(f"explain (format json) {query}").fetchone()
-        return {
+        quadratic = {
+            f"{name} pairs every row of {sorted(left)} with every row of {sorted(right)}"
+            for left, right in pairings(json.loads(plan))
+            if left & large.keys() and right & large.keys()
+        }
+        return quadratic | {
             f"{name} reads {sorted(columns)} of {table} with no literal bound on {large[table]}"
             for table, columns, filters in scans(json.loads(plan))
             if table in large
