@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import commands
@@ -14,6 +16,7 @@ from setting import HERE, Setting, captures
 SITES = 1500
 PAGES_PER_SITE = 4
 LATENCY_RUNS = 21
+COMPRESSIONS = ["gzip", "dictionary"]
 
 # Fetching a page costs several times as much as parsing it, so fewer will do.
 FETCHED_SHARE = 3
@@ -51,9 +54,8 @@ def against_peers(
 
 def extract(setting: Setting) -> Iterator[Row]:
     options = ["--selectors", str(SELECTORS)]
-    return against_peers(
-        setting, "`extract`, six selectors", options, ["selectolax", "parsel"]
-    )
+    peers = ["frostwork", "selectolax", "parsel"]
+    return against_peers(setting, "`extract`, six selectors", options, peers)
 
 
 def auto(setting: Setting) -> Iterator[Row]:
@@ -66,39 +68,40 @@ def latency(setting: Setting) -> Iterator[Row]:
 
 
 def replay(setting: Setting) -> Iterator[Row]:
-    with (
-        setting.shops(1) as (shop,),
-        setting.workspace([f"{shop}/1/gzip/sitemap.xml"]) as least,
-        setting.workspace([f"{shop}/{setting.count}/gzip/sitemap.xml"]) as full,
-    ):
-        archives = {1: least, setting.count: full}
-        for count, workspace in archives.items():
-            setting.collect(workspace, count, len(CORES))
+    with setting.shops(1) as (shop,), ExitStack() as stack:
+        archives: dict[tuple[str, int], Path] = {}
+        for compression in COMPRESSIONS:
+            for count in (1, setting.count):
+                sitemaps = [f"{shop}/{count}/gzip/sitemap.xml"]
+                made = setting.workspace(sitemaps, compression=compression)
+                archives[compression, count] = stack.enter_context(made)
+                setting.collect(archives[compression, count], count, len(CORES))
 
-        def ours(command: str, cores: int, count: int) -> Cost:
-            return run(
-                [setting.binary, command, "--json"], archives[count], cores, lines=1
-            )
+        def ours(command: str, compression: str, cores: int, count: int) -> Cost:
+            archive = archives[compression, count]
+            return run([setting.binary, command, "--json"], archive, cores, lines=1)
 
         def loop(count: int) -> Cost:
-            return setting.peer(
-                "archive-loop", captures(archives[count]), archives[count]
-            )
+            archive = archives["gzip", count]
+            return setting.peer("archive-loop", captures(archive), archive)
 
         for command in ["reparse", "audit"]:
-            on_one, on_two = partial(ours, command, 1), partial(ours, command, 2)
-            one, two, theirs = per_page(setting.count, [on_one, on_two, loop])
-            yield versus(f"`{command}`", one, "Python loop", theirs)
+            on_one = [partial(ours, command, kind, 1) for kind in COMPRESSIONS]
+            on_two = partial(ours, command, "gzip", 2)
+            *ones, two, theirs = per_page(setting.count, [*on_one, on_two, loop])
+            for kind, one in zip(COMPRESSIONS, ones, strict=True):
+                yield versus(f"`{command}`, {kind}", one, "Python loop", theirs)
             if len(CORES) > 1:
-                speed = f"{one.wall_ms / two.wall_ms:.2f} times as fast"
+                speed = f"{ones[0].wall_ms / two.wall_ms:.2f} times as fast"
                 yield Row(f"`{command}` on two cores", f"{speed}, {two.peak_mb:.0f} MB")
 
 
 def collect(setting: Setting) -> Iterator[Row]:
     with setting.shops(1) as (shop,):
 
-        def ours(sent: str, count: int) -> Cost:
-            with setting.workspace([f"{shop}/{count}/{sent}/sitemap.xml"]) as workspace:
+        def ours(sent: str, compression: str, count: int) -> Cost:
+            sitemaps = [f"{shop}/{count}/{sent}/sitemap.xml"]
+            with setting.workspace(sitemaps, compression=compression) as workspace:
                 return setting.collect(workspace, count)
 
         def scrapy(sent: str, count: int) -> Cost:
@@ -111,9 +114,12 @@ def collect(setting: Setting) -> Iterator[Row]:
                 )
 
         for sent, how in [("gzip", "gzipped"), ("plain", "uncompressed")]:
-            contenders = [partial(ours, sent), partial(scrapy, sent)]
-            we, they = per_page(setting.count // FETCHED_SHARE, contenders)
-            yield versus(f"`run`, pages sent {how}", we, "Scrapy", they)
+            contenders = [partial(ours, sent, kind) for kind in COMPRESSIONS]
+            *we, they = per_page(
+                setting.count // FETCHED_SHARE, [*contenders, partial(scrapy, sent)]
+            )
+            for kind, cost in zip(COMPRESSIONS, we, strict=True):
+                yield versus(f"`run`, pages sent {how}, {kind}", cost, "Scrapy", they)
 
 
 def sites(setting: Setting) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from cases import CASES
 from setting import Setting
 
 # How many pages of each set one timed process reads.
-COUNTS = {"real": 700, "small": 7000}
+COUNTS = {"real": 700, "shops": 2400, "small": 7000}
 
 
 def arguments() -> argparse.Namespace:
@@ -32,10 +32,11 @@ def prepare(binary: Path, scratch: Path, kind: str) -> Setting | None:
     if kind == "small":
         pages.write_small(folder)
     elif corpus := os.environ.get("PRICETRAIL_CORPUS"):
-        pages.write_corpus(Path(corpus), folder)
+        write = pages.write_corpus if kind == "real" else pages.write_shops
+        write(Path(corpus), folder)
     else:
         print(
-            "SKIPPED: the real pages, since PRICETRAIL_CORPUS is not set",
+            f"SKIPPED: the set `{kind}`, since PRICETRAIL_CORPUS is not set",
             file=sys.stderr,
         )
         return None

@@ -1,8 +1,10 @@
-"""The two sets of pages, each written into a folder of its own."""
+"""The sets of pages, each written into a folder of its own."""
 
 import gzip
 import json
 from pathlib import Path
+
+from backports.zstd import tarfile
 
 SMALL_PAGES = 70
 
@@ -16,6 +18,16 @@ def write_corpus(corpus: Path, folder: Path) -> None:
         )
     for path in found:
         (folder / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+
+
+def write_shops(corpus: Path, folder: Path) -> None:
+    """The pages of two whole shops, which a dictionary is made for."""
+    for path in (corpus / "whole-shops").glob("*.tar.zst"):
+        with tarfile.open(path) as shop:
+            for member in shop:
+                if ".htm" in member.name and (page := shop.extractfile(member)):
+                    name = f"{path.name.split('.')[0]}-{Path(member.name).name}"
+                    (folder / name).write_bytes(page.read())
 
 
 def write_small(folder: Path) -> None:

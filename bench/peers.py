@@ -40,6 +40,19 @@ def with_lexbor() -> Reader:
     return read
 
 
+def with_frostwork() -> Reader:
+    from frostwork import Page
+
+    schema = Page()
+    for query in parsel_queries():
+        schema.field(query, query)
+
+    def read(body: bytes) -> object:
+        return schema.extract(body, "utf-8").to_dict()
+
+    return read
+
+
 def with_parsel() -> Reader:
     from parsel import Selector
 
@@ -76,6 +89,7 @@ def with_archive_loop() -> Reader:
 
 
 PEERS = {
+    "frostwork": with_frostwork,
     "selectolax": with_lexbor,
     "parsel": with_parsel,
     "extruct": with_extruct,

@@ -22,6 +22,8 @@ SETTINGS = f"""contact = "bench@example.com"
 page_delay = "0s"
 api_delay = "0s"
 concurrency = {CONCURRENCY}
+
+[storage]
 """
 
 SITE = """start = ["{sitemap}"]
@@ -80,10 +82,13 @@ class Setting:
             yield Path(name)
 
     @contextmanager
-    def workspace(self, sitemaps: list[str], selectors: bool = True) -> Iterator[Path]:
+    def workspace(
+        self, sitemaps: list[str], selectors: bool = True, compression: str = "gzip"
+    ) -> Iterator[Path]:
         """A new workspace with a site for each sitemap."""
         with self.folder() as root:
-            (root / "pricetrail.toml").write_text(SETTINGS)
+            settings = f'{SETTINGS}compression = "{compression}"\n'
+            (root / "pricetrail.toml").write_text(settings)
             (root / "sites").mkdir()
             for number, sitemap in enumerate(sitemaps):
                 site = f"shop{number}"

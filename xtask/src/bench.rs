@@ -12,8 +12,8 @@ pub(crate) struct Arguments {
     /// Run only these: extract, auto, latency, replay, run, sites, commands.
     #[arg(value_name = "CASE")]
     cases: Vec<String>,
-    /// Use only the real pages of PRICETRAIL_CORPUS, or only the small generated ones.
-    #[arg(long, value_parser = ["real", "small"])]
+    /// Use one set: the product pages or whole shops of PRICETRAIL_CORPUS, or small generated pages.
+    #[arg(long, value_parser = ["real", "shops", "small"])]
     pages: Option<String>,
     /// Measure this binary instead of building one.
     #[arg(long, value_name = "PATH")]
