@@ -60,7 +60,7 @@ resource "google_storage_bucket" "work" {
   depends_on = [google_project_service.api]
 }
 
-# pricetrail.toml and sites/, which every job mounts read-only.
+# What deploy/publish-workspace uploads, which every job mounts read-only.
 resource "google_storage_bucket" "workspace" {
   name                        = "${var.project}-pricetrail-workspace"
   location                    = var.region
