@@ -297,7 +297,7 @@ impl Healer<'_> {
     }
 
     /// A doubt, if automatic extraction finds none of the prices `read`, and a new one instead. An
-    /// amount that the page had before was not the price then.
+    /// amount that the page had before was not the price then, but a struck-out one is when a sale ends.
     fn second_opinion(
         &self,
         example: &Example,
@@ -318,10 +318,12 @@ impl Healer<'_> {
         let Some(&price) = ours.iter().find(|price| !theirs.contains(price)) else {
             return Ok(None);
         };
+        let struck_out = example.expected.offers.iter().filter_map(|offer| offer.regular_price);
         let other = theirs.iter().find(|other| {
+            let was_struck_out = struck_out.clone().any(|it| it.approximate() == **other);
             !ours.contains(other)
                 && !earlier.contains(other)
-                && !was_shown(sheet, **other)
+                && (was_struck_out || !was_shown(sheet, **other))
                 && is_comparable(**other, price)
         });
         let url = &example.now.page.request.url;

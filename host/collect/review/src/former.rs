@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
+use itertools::Itertools;
 use pricetrail_archive::{Damaged, ReleaseLog};
 use pricetrail_history::Services;
 use pricetrail_model::{Amount, ObservationId, Release, RequestKind, Version};
@@ -26,7 +27,7 @@ pub(crate) async fn missed_sales(
 ) -> Result<HashMap<ObservationId, String>> {
     let mut by_witness: BTreeMap<Version, (Release, Vec<&Page>)> = BTreeMap::new();
     for page in pages.iter().filter(|page| page.priced().any(|row| row.regular_price.is_none())) {
-        if let Some(former) = former(log, page) {
+        for former in formers(log, page) {
             by_witness.entry(former.version).or_insert((former, Vec::new())).1.push(page);
         }
     }
@@ -36,6 +37,7 @@ pub(crate) async fn missed_sales(
         let sample = SecondReadings::sample(&pages);
         let rest = Some(pages).filter(|pages| pages.len() > sample.len());
         for pages in [sample].into_iter().chain(rest) {
+            let known = missed.len();
             let read = Page::all_read_by(services, &parser, pages).await?;
             let agreed = read.iter().filter(|(page, then)| {
                 page.priced().all(|row| Opinion::of(row, page, then) == Some(Opinion::Agrees))
@@ -44,7 +46,7 @@ pub(crate) async fn missed_sales(
             for (page, then) in &read {
                 missed.extend(page.priced().filter_map(|row| witness.missed_sale(row, page, then)));
             }
-            if missed.is_empty() {
+            if missed.len() == known {
                 break;
             }
         }
@@ -52,11 +54,15 @@ pub(crate) async fn missed_sales(
     Ok(missed)
 }
 
-/// The release that the page's own replaced, while that is on probation.
-fn former(log: &ReleaseLog, page: &Page) -> Option<Release> {
-    let at = log.entries().iter().position(|entry| entry.release.version == page.release)?;
-    let age = page.capture.captured_at.duration_since(log.entries()[at].at);
-    Some(log.entries()[..at].last()?.release).filter(|_| age < PROBATION)
+/// The releases that were replaced shortly before a page was captured. The last of them may never
+/// have read a page, and have the same fault as the page's own.
+fn formers(log: &ReleaseLog, page: &Page) -> impl Iterator<Item = Release> {
+    let own = log.entries().iter().position(|entry| entry.release.version == page.release);
+    let changes = log.entries()[..own.map_or(0, |at| at + 1)].windows(2).rev();
+    changes
+        .take_while(|change| page.capture.captured_at.duration_since(change[1].at) < PROBATION)
+        .map(|change| change[0].release)
+        .unique_by(|release| release.version)
 }
 
 /// A release that a new one replaced.
@@ -90,9 +96,8 @@ impl Witness<'_> {
     /// Its lower price in an API's answer, unless the new release may be the repair of just that.
     fn lower(&self, row: &Row, page: &Page, then: &Page) -> Option<Amount> {
         let Opinion::Differs(other) = Opinion::of(row, page, then)? else { return None };
-        let is_unchanged = self.past.trusted(row).is_some_and(|it| it.row.price == row.price);
         let was_held = self.past.standing_holds(row).any(|it| it.release == self.former.version);
-        let is_credible = !was_held && (self.mostly_agrees || is_unchanged);
+        let is_credible = self.mostly_agrees && !was_held;
         (page.answer.request_kind == RequestKind::Api && is_credible && Some(other) < row.price)
             .then_some(other)
     }

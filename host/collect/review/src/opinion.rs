@@ -1,5 +1,6 @@
 //! What automatic extraction's reading of a page says of one row.
 
+use itertools::Itertools;
 use pricetrail_model::Amount;
 
 use crate::page::{Page, Row};
@@ -23,7 +24,10 @@ impl Opinion {
         };
         let of_offer = prices(&|other| other.resembles(row));
         if !of_offer.is_empty() {
-            return Self::among(row, &of_offer, page.rows.iter().filter(|own| own.resembles(row)));
+            // Where it has one price for all sizes, that may be any size's.
+            let is_flat = prices(&|other| other.is_of_item(row)).iter().all_equal();
+            let is_sibling = |own: &&Row| own.resembles(row) || is_flat && own.is_of_item(row);
+            return Self::among(row, &of_offer, page.rows.iter().filter(is_sibling));
         }
         // It may miss the departures, and still tell what the trip costs.
         let of_product = prices(&|it| row.own_page && it.own_page && it.departure_date.is_none());

@@ -134,26 +134,30 @@ impl Strangers {
 
     /// Pages that have taken on the product of a page which is still listed, and has not answered.
     fn add_stand_ins(&mut self, pages: &[Page], past: &Past) {
-        let silent =
-            pages.iter().filter(|it| !it.has_substance() && it.answer.outcome != Outcome::Gone);
-        let owners: HashMap<_, _> = silent
-            .filter_map(|page| Some((past.last_good(page)?.name()?, &page.capture.url)))
-            .collect();
-        // A capped run leaves many pages unasked, such as other colours, so there a name is not enough.
         fn looks(page: &Page) -> Option<[&Option<String>; 4]> {
             page.product().map(|row| [&row.name, &row.sku, &row.image, &row.colour])
         }
-        let unanswered: HashMap<_, _> =
-            past.unanswered().map(|page| (looks(page), &page.capture.url)).collect();
+        let silent = pages.iter().filter(|it| !it.has_substance() && it.answer.status != 410);
+        let (gone, silent): (Vec<_>, Vec<_>) =
+            silent.partition(|page| page.answer.outcome == Outcome::Gone);
+        let by_name: HashMap<_, _> = (silent.into_iter())
+            .filter_map(|page| past.last_good(page).map(|good| (good.name(), good)))
+            .collect();
+        // These may have moved, or be other colours that a capped run left out, so a name is not enough.
+        let absent = gone.into_iter().filter_map(|page| past.last_good(page));
+        let by_looks: HashMap<_, _> =
+            absent.chain(past.unanswered()).map(|good| (looks(good), good)).collect();
         for page in pages.iter().filter(|page| {
             page.has_offers() && past.last_good(page).is_none_or(|it| it.name() != page.name())
         }) {
             let is_direct = page.answer.moved_to().is_none();
-            let alike = || unanswered.get(&looks(page)).filter(|_| is_direct && !is_named(page));
+            let alike = || by_looks.get(&looks(page)).filter(|_| is_direct && !is_named(page));
             if let Some(name) = page.name()
-                && let Some(url) = owners.get(name).or_else(alike)
+                && let Some(owner) = by_name.get(&Some(name)).or_else(alike)
+                && !continues_address(page, owner)
             {
-                let reason = format!("it shows “{name}”, which is the product of {url}");
+                let reason =
+                    format!("it shows “{name}”, which is the product of {}", owner.capture.url);
                 self.wrong.entry(page.id().clone()).or_insert(reason);
             }
         }
@@ -224,6 +228,13 @@ fn is_named(page: &Page) -> bool {
         2 * found > words(&text).count()
     };
     page.product().is_some_and(|row| [&row.name, &row.sku].into_iter().flatten().any(|it| has(it)))
+}
+
+/// Whether a page's address has the end of another's, as that of a new colour or a moved page does.
+fn continues_address(page: &Page, other: &Page) -> bool {
+    let [own, end] = [page, other].map(|page| fold(page.answer.page_path.trim_end_matches('/')));
+    let end = Vec::from_iter(words(end.rsplit('/').next().unwrap_or_default()));
+    !end.is_empty() && end.iter().all(|word| words(&own).contains(word))
 }
 
 /// Whether most of the pages that another release read last have kept their names.

@@ -86,8 +86,8 @@ impl Witnesses<'_> {
                 format!("{earlier} became {price}, as did the different prices of {pages} pages");
             return Some((Cause::PriceLevel, reason));
         }
-        let is_announced =
-            row.regular_price == Some(earlier) || before.row.regular_price == Some(price);
+        // A price that was struck out before is no such sign, since a new release may take just that.
+        let is_announced = row.regular_price == Some(earlier);
         let is_open = match read_again {
             Some(Before::Unknown) => !is_announced,
             other => other == Some(&Before::Disputed),

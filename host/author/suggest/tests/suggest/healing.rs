@@ -57,6 +57,24 @@ fn a_sale_that_has_ended_leaves_the_rule_of_the_struck_out_price_alone() {
 }
 
 #[test]
+fn a_sale_that_ends_with_the_redesign_is_not_kept_up_by_stale_markup() {
+    let selectors = format!("{SELECTORS}regular_price = {{ css = 'del' }}\n");
+    let on_sale =
+        |n: u32| format!("<h1>Coat {n}</h1><del>€4{n}.00</del> <b class=price>€3{n}.00</b>");
+    for stale in [
+        r#"<p data-promo="OLD">Warm and light.</p>"#,
+        r#"<script type=application/ld+json>{"@type": "Product", "offers":
+           {"@type": "Offer", "price": "OLD", "priceValidUntil": "2020-01-31"}}</script>"#,
+    ] {
+        let new = |n: u32| {
+            let stale = stale.replace("OLD", &format!("3{n}.00"));
+            format!("<h1>Coat {n}</h1><span class=amount>€4{n}.00</span>{stale}")
+        };
+        assert_eq!(repair(&selectors, on_sale, new).status, Status::Doubtful, "{stale}");
+    }
+}
+
+#[test]
 fn the_old_price_in_a_lesser_place_is_no_repair() {
     let filler = "<p>Warm and light.</p>".repeat(20);
     for design in [

@@ -269,9 +269,14 @@ fn a_parser_that_reads_no_price_gets_no_page_fetched_again() {
 
 #[test]
 fn a_new_page_does_not_take_the_product_of_one_that_is_listed_and_down() {
-    let (server, project) = after_a_good_week();
-    server.listed("/p/00", Reply::status(500));
-    server.page("/p/20", usual(0));
-    project.collect_on("2026-03-09");
-    assert_eq!(held(&project), ["100.00 other_product"]);
+    for status in [500, 404] {
+        let (server, project) = after_a_good_week();
+        server.listed("/p/00", Reply::status(status));
+        server.page("/p/20", usual(0));
+        // Its address says that this one is another colour.
+        server.listed("/p/01", Reply::status(status));
+        server.page("/p/01-red", usual(1));
+        project.collect_on("2026-03-09");
+        assert_eq!(held(&project), ["100.00 other_product"], "{status}");
+    }
 }

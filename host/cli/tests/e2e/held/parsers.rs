@@ -1,7 +1,7 @@
 //! Rows that a parser misreads, and what another reading says to them.
 
-use pricetrail_testkit::{Reply, Server, product};
-use serde_json::json;
+use pricetrail_testkit::{Project, Reply, Server, product};
+use serde_json::{Value, json};
 
 use super::{
     DEPARTURES, SELECTORS, after_a_good_week, held, page, serve, status, twenty_pages, usual,
@@ -141,26 +141,53 @@ fn a_deposit_is_held_in_a_first_run_though_the_page_hardly_looks_like_a_products
     assert_eq!(held(&project), ["180.00 second_reading"; 2]);
 }
 
-#[test]
-fn a_new_release_that_misses_a_sale_in_an_apis_answer_is_contradicted_by_the_old_one() {
+/// Eight pages whose prices are in an API, after a week in which `$.now` was read.
+fn with_an_api(answer: impl Fn(usize) -> Value) -> (Server, Project) {
     let server = Server::start();
     serve(&server, 0..8, |n| format!("<h1>Product {n}</h1><a href=/api/{n}>Prices</a>"));
-    let answer = |n: usize, now: usize, was: Option<usize>| {
-        let body = json!({ "name": format!("Product {n}"), "now": now, "was": was });
-        server.unlisted(&format!("/api/{n}"), Reply::json(&body));
-    };
-    (0..8).for_each(|n| answer(n, 100 + n, None));
-    let selectors = |price: &str| {
-        format!(
-            "auto = false\nfollow = [{{ links = {{ css = 'a' }}, kind = 'api' }}]\n[[layout]]\n\
-             url = '^/api/'\npage.name = {{ json = '$.name' }}\npage.price = {price}\n"
-        )
-    };
+    answer_with(&server, 0..8, answer);
     let project = shop(&server);
-    project.publish("shop", &selectors("{ json = '$.now' }"));
+    project.publish("shop", &of_the_api("price = { json = '$.now' }"));
     project.collect_on("2026-03-02");
-    project.publish("shop", &selectors("[{ json = '$.was' }, { json = '$.now' }]"));
-    answer(0, 70, Some(100));
+    (server, project)
+}
+
+fn answer_with(server: &Server, pages: std::ops::Range<usize>, answer: impl Fn(usize) -> Value) {
+    pages.for_each(|n| server.unlisted(&format!("/api/{n}"), Reply::json(&answer(n))));
+}
+
+fn of_the_api(rules: &str) -> String {
+    let follow = "auto = false\nfollow = [{ links = { css = 'a' }, kind = 'api' }]";
+    format!("{follow}\n[[layout]]\nurl = '^/api/'\n[layout.page]\n{rules}\n")
+}
+
+#[test]
+fn a_sale_that_two_new_releases_miss_in_an_apis_answer_is_found_by_the_one_before() {
+    let (server, project) = with_an_api(|n| json!({ "now": 100 + n }));
+    let bad = "price = [{ json = '$.was' }, { json = '$.now' }]";
+    project.publish("shop", &of_the_api(bad));
+    project.publish("shop", &of_the_api(&format!("{bad}\nsku = {{ json = '$.sku' }}")));
+    answer_with(&server, 0..1, |_| json!({ "now": 70, "was": 100 }));
     project.collect_on("2026-03-09");
     assert_eq!(held(&project), ["100.00 second_reading"]);
+}
+
+#[test]
+fn the_repair_of_an_apis_parser_is_not_contradicted_by_the_one_that_was_wrong() {
+    let (_server, project) = with_an_api(|n| json!({ "now": 100 + n, "gross": 119 + n }));
+    project.publish("shop", &of_the_api("price = { json = '$.gross' }"));
+    assert_eq!([status(&project, "2026-03-09"), status(&project, "2026-03-16")], ["ok"; 2]);
+}
+
+#[test]
+fn the_struck_out_price_is_no_end_of_a_sale_where_no_parser_reads_both_answers() {
+    let sale = |n: usize| if n == 0 { (70, Some(100)) } else { (100 + n, None) };
+    let (server, project) = with_an_api(|n| json!({ "now": sale(n).0, "was": sale(n).1 }));
+    let rules = "price = { json = '$.now' }\nregular_price = { json = '$.was' }";
+    project.publish("shop", &of_the_api(rules));
+    project.collect_on("2026-03-09");
+    answer_with(&server, 0..8, |n| json!({ "amount": sale(n).0, "list": 100 + n }));
+    project.publish("shop", &of_the_api("price = { json = '$.list' }"));
+    project.collect_on("2026-03-16");
+    assert_eq!(held(&project), ["100.00 parser_change"]);
 }
