@@ -5,7 +5,8 @@
 //! ```
 //!
 //! In each set, half of the offers lose their true product. Each set is measured with weights that
-//! were fitted on the other two, after a golden sample of 300 labels.
+//! were fitted on the other two, after a golden sample of 300 labels. WDC's shoes are labelled pairs
+//! of titles, so they are also judged pair by pair, after 300 pairs of its training file.
 
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -40,9 +41,14 @@ impl Set {
     ) -> Result<Self> {
         let [ours, theirs] =
             tables.map(|it| Catalogue::sheet(name, it.as_bytes(), &Default::default()));
-        let mut files = Files::read(&ours?, &theirs?, None)?;
+        let files = Files::read(&ours?, &theirs?, None)?;
         let is_partial = truth.values().any(|is_same| !is_same);
         let paired = truth.keys().map(|pair| pair.1.clone()).collect();
+        Ok(Self { name, files, truth, is_partial, paired })
+    }
+
+    fn without_half_the_partners(self) -> Self {
+        let Self { mut files, truth, .. } = self;
         let mut partners = Vec::from_iter(truth.iter().filter(|it| *it.1).map(|it| it.0.0.clone()));
         partners.sort();
         partners.dedup();
@@ -50,7 +56,7 @@ impl Set {
         let gone: HashSet<_> = partners.into_iter().step_by(2).collect();
         files.products.retain(|product| !gone.contains(&product.members[0].id));
         let truth = truth.into_iter().filter(|(pair, _)| !gone.contains(&pair.0)).collect();
-        Ok(Self { name, files, truth, is_partial, paired })
+        Self { files, truth, ..self }
     }
 
     fn of_tables(corpus: &Path, name: &'static str) -> Result<Self> {
@@ -62,8 +68,8 @@ impl Set {
     }
 
     /// Its labelled pairs of titles become two tables: the left titles, and the right.
-    fn of_shoes(corpus: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(corpus.join("wdc-shoes/pairs/test.txt"))?;
+    fn of_shoes(corpus: &Path, file: &str) -> Result<Self> {
+        let text = std::fs::read_to_string(corpus.join("wdc-shoes/pairs").join(file))?;
         let text = regex::Regex::new(r#"COL title VAL|"(@[a-zA-Z-]+)?"#)?.replace_all(&text, "");
         let mut tables = [(); 2].map(|()| (String::from("id\tname\n"), HashMap::new()));
         let mut truth = HashMap::new();
@@ -103,6 +109,17 @@ impl Set {
         format!("precision {:.3}, recall {:.3}", right / judged.len().max(1) as f64, right / all)
     }
 
+    /// Its labelled pairs in a random order, each with its label.
+    async fn pairs(&self, matcher: &Matcher) -> Result<Vec<(Lesson, bool)>> {
+        let Files { products, offers, .. } = &self.files;
+        let all =
+            (0..products.len()).flat_map(|at| (0..offers.len()).map(move |offer| (at, offer)));
+        let mut pairs = Vec::from_iter(all.filter_map(|it| Some((it, self.is_same(it.0, it.1)?))));
+        fastrand::Rng::with_seed(1).shuffle(&mut pairs);
+        let lessons = matcher.lessons_of_pairs(products, offers, &pairs).await?;
+        Ok(lessons.into_iter().zip(pairs.iter().map(|pair| pair.1)).collect())
+    }
+
     async fn measure(&self, matcher: &Matcher) -> Result<String> {
         let (Files { products, offers, .. }, now) = (&self.files, jiff::Timestamp::now());
         let first = matcher.run(products, offers, &[], now).await?;
@@ -123,6 +140,14 @@ impl Set {
     }
 }
 
+fn pair_by_pair(weights: &Weights, pairs: &[(Lesson, bool)]) -> String {
+    let accepted = Vec::from_iter(pairs.iter().filter(|(lesson, _)| weights.accept(lesson)));
+    let right = accepted.iter().filter(|pair| pair.1).count() as f64;
+    let (accepted, all) = (accepted.len() as f64, pairs.iter().filter(|it| it.1).count() as f64);
+    let (precision, recall, f1) = (right / accepted, right / all, 2.0 * right / (accepted + all));
+    format!("precision {precision:.3}, recall {recall:.3}, F1 {f1:.3}")
+}
+
 #[tokio::main]
 async fn main() -> Result<()> {
     let corpus = PathBuf::from(std::env::var("PRICETRAIL_CORPUS").context("PRICETRAIL_CORPUS")?);
@@ -131,8 +156,9 @@ async fn main() -> Result<()> {
     let sets = [
         Set::of_tables(&corpus, "abt-buy")?,
         Set::of_tables(&corpus, "amazon-google")?,
-        Set::of_shoes(&corpus)?,
-    ];
+        Set::of_shoes(&corpus, "test.txt")?,
+    ]
+    .map(Set::without_half_the_partners);
     let mut lessons: Vec<Vec<Lesson>> = Vec::new();
     for set in &sets {
         let Files { products, offers, .. } = &set.files;
@@ -158,6 +184,16 @@ async fn main() -> Result<()> {
                 set.measure(&matcher).await?
             )?;
         }
+    }
+    let untaught = Weights::judged().fitted(&lessons[..2].concat(), TRUST);
+    let matcher = sets[2].matcher(&cache, untaught.clone()).await?;
+    let training = Set::of_shoes(&corpus, "train.txt")?.pairs(&matcher).await?;
+    let taught = untaught.taught(&Vec::from_iter(training.into_iter().take(LABELS).map(|it| it.0)));
+    for file in ["valid.txt", "test.txt"] {
+        let pairs = Set::of_shoes(&corpus, file)?.pairs(&matcher).await?;
+        let [before, after] = [&untaught, &taught].map(|weights| pair_by_pair(weights, &pairs));
+        let report = format!("  no labels: {before}\n  {LABELS} labels: {after}");
+        writeln!(std::io::stderr(), "wdc-shoes/{file}, pair by pair\n{report}")?;
     }
     Ok(write!(std::io::stdout(), "{}", Weights::judged().fitted(&lessons.concat(), TRUST))?)
 }

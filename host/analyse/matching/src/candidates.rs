@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::embed::{Cache, Model, Postgres, Vectors};
+use crate::embed::{Cache, Embedded, Model, Postgres, Vectors};
 use crate::fingerprint::fingerprint;
 use crate::lexical::Index;
 use crate::nearest::Neighbour;
@@ -36,6 +36,16 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
+    /// The vectors of some items, if there is a model.
+    pub(crate) async fn embed(
+        &self,
+        items: impl Iterator<Item = &Item>,
+    ) -> Result<Option<Embedded>> {
+        let Some((_, model)) = &self.model else { return Ok(None) };
+        let texts: Vec<String> = Vec::from_iter(items).into_par_iter().map(Item::text).collect();
+        Ok(Some(Cache::new(model, self.work.as_ref()).embed(&texts).await?))
+    }
+
     /// The scorer and the embedding model.
     pub(crate) fn version(&self) -> String {
         format!("{}{}", score::VERSION, self.model_version())
@@ -116,10 +126,8 @@ pub(crate) async fn shortlists(
 
     let mut search =
         Search { scorer, weights: &sources.weights, offers, vectors: None, postgres: None };
-    if let Some(model) = sources.model.as_ref().map(|(_, model)| model) {
-        let items = products.par_iter().chain(offers.par_iter().map(|(_, offer)| *offer));
-        let texts: Vec<String> = items.map(Item::text).collect();
-        let embedded = Cache::new(model, sources.work.as_ref()).embed(&texts).await?;
+    let embedded = sources.embed(products.iter().chain(offers.iter().map(|it| it.1))).await?;
+    if let Some((embedded, (_, model))) = embedded.zip(sources.model.as_ref()) {
         work.embedded = embedded.computed;
         if let Some(url) = &sources.postgres {
             let ours = embedded.vectors.select(0..products.len());

@@ -19,6 +19,7 @@ use crate::language_model::{LanguageModel, Opinion};
 use crate::precision::measure;
 use crate::propose::Proposals;
 use crate::score::Scorer;
+use crate::weights::Choice;
 use crate::{
     Answer, Item, Kind, Lesson, Match, Measurement, Outcome, Status, Tier, Verdict, Weights, Work,
 };
@@ -111,6 +112,27 @@ impl Matcher {
         let found = Proposals::new(&self.sources, &scorer, products, offers, &[], work).await?;
         let lesson = |offer| found.lesson(offer, |product| is_same(product, offer));
         Ok((0..offers.len()).filter_map(lesson).collect())
+    }
+
+    /// What each labelled pair of a product and an offer teaches, with no regard to any rival.
+    pub async fn lessons_of_pairs(
+        &self,
+        products: &[Item],
+        offers: &[Item],
+        pairs: &[((usize, usize), bool)],
+    ) -> Result<Vec<Lesson>> {
+        let scorer = Scorer::new(products, self.brands.clone());
+        let vectors = self.sources.embed(products.iter().chain(offers)).await?.map(|it| it.vectors);
+        let lesson = |&((product, offer), is_same): &((usize, usize), bool)| {
+            let profile = scorer.profile(&offers[offer]);
+            let spelling = scorer.vocabulary.spelling(&profile);
+            let meaning = vectors.as_ref().map(|it| it.cosine(product, it, products.len() + offer));
+            let weighed = scorer.weigh((&profile, &spelling), product, meaning, false);
+            let choice =
+                weighed.map(|it| Choice { signs: it.signs, share: 1.0, is_same: Some(is_same) });
+            Lesson { candidates: Vec::from_iter(choice) }
+        };
+        Ok(pairs.iter().map(lesson).collect())
     }
 
     /// The scorer, its weights and the models that took part in a decision of `tier`.

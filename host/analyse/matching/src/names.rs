@@ -49,6 +49,15 @@ impl<'a> Names<'a> {
         })
     }
 
+    /// The share of the words that open the two names which the other side lacks.
+    pub(crate) fn unshared_head(&self) -> f32 {
+        let lacked = |side: usize| {
+            let head = self.sides[side].name.iter().take(self.sides[side].head);
+            head.filter(|word| self.own[side].contains(&word.as_str())).count()
+        };
+        (lacked(0) + lacked(1)) as f32 / (self.sides[0].head + self.sides[1].head).max(1) as f32
+    }
+
     /// Whether they differ as two colours of one style might, if their colours are not known words.
     pub(crate) fn may_hide_a_colour(&self) -> bool {
         let most = self.own.iter().map(Vec::len).max().unwrap_or(0);

@@ -17,14 +17,22 @@ static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
+/// A style's code with the number of one of its colours, as sportswear has it: `599409-101`.
+static COLOURWAY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\b([a-z0-9]{5,8}-[0-9]{3,4}|[a-z0-9]{6} [0-9]{3})\b")
+        .expect("the pattern is fixed")
+});
+
 #[derive(Debug)]
 pub(crate) struct Profile {
     /// The words of its text, folded, with the hyphens inside them closed up and colours in English.
     pub(crate) words: Vec<String>,
     /// The words that look like model numbers.
     pub(crate) codes: Vec<String>,
-    /// Its MPN and its style code.
+    /// Its MPN, its style code and its colourways.
     stated_codes: Vec<String>,
+    /// The codes in its name and MPN that name one colour of a style, closed up.
+    colourways: Vec<String>,
     /// The numbers in its text, but for those in codes, which are compared as codes.
     pub(crate) numbers: Vec<String>,
     /// The letters and digits of its text and description, so that spacing hides no code.
@@ -33,6 +41,8 @@ pub(crate) struct Profile {
     edges: Vec<u32>,
     /// The telling words of its name, without its brand.
     pub(crate) name: Vec<String>,
+    /// How many of those come before any dash, bar or colour. They mostly name the model.
+    pub(crate) head: usize,
     /// The types of garment that its name has, as bits.
     pub(crate) types: u16,
     /// The words of its brand, closed up.
@@ -60,7 +70,9 @@ impl Profile {
         tokens.extend(mpn.clone().filter(|mpn| !tokens.contains(mpn)));
 
         let style = style_code(item);
-        let stated_codes = Vec::from_iter(mpn.iter().chain(&style).cloned());
+        let named = [Some(&description.name), description.mpn.as_ref()].into_iter().flatten();
+        let colourways = Vec::from_iter(named.flat_map(|text| colourways(&fold(text))));
+        let stated_codes = Vec::from_iter(mpn.iter().chain(&style).chain(&colourways).cloned());
 
         let further = [&description.mpn, &style, &description.description].into_iter().flatten();
         let (mut flat, mut edges) = (String::new(), vec![0]);
@@ -75,8 +87,12 @@ impl Profile {
         let in_brand = |word: &str| {
             words(&brand).any(|own| own == word) || words(&brand).collect::<String>() == word
         };
+        let is_telling = |word: &String| is_telling(word) && !in_brand(word);
         let pieces = name.split(is_break).flat_map(self::tokens);
-        let telling = pieces.filter(|word| is_telling(word) && !in_brand(word)).collect();
+        let telling = pieces.filter(is_telling).collect();
+        let head = name.split(" -").flat_map(|part| part.split('|')).next().unwrap_or_default();
+        let head = head.split(is_break).flat_map(self::tokens).enumerate();
+        let head = head.take_while(|(at, word)| *at < 2 || colour_name(word).is_none());
         Self {
             codes: tokens
                 .iter()
@@ -88,9 +104,11 @@ impl Profile {
             flat,
             edges,
             name: telling,
+            head: head.filter(|(_, word)| is_telling(word)).count(),
             types: garment_types(&name),
             brand: brands.of(item),
             stated_codes,
+            colourways,
             gtins: item.gtins().map(|(size, gtin)| (size.cloned(), gtin)).collect(),
             garment: item.garment,
             attributes: Attributes::of(description),
@@ -120,6 +138,12 @@ impl Profile {
     pub(crate) fn has_other_gtin(&self, other: &Self) -> bool {
         let pairs = || self.gtins.iter().flat_map(|a| other.gtins.iter().map(move |b| (a, b)));
         pairs().any(|(a, b)| a.0 == b.0) && !pairs().any(|(a, b)| a.1 == b.1)
+    }
+
+    /// Whether one has the other's colourway, which then says more than the names of their colours.
+    pub(crate) fn has_colourway_of(&self, other: &Self) -> bool {
+        let has = |one: &Self, other: &Self| one.colourways.iter().any(|it| other.has_code(it));
+        has(self, other) || has(other, self)
     }
 
     /// Two stated codes that are built alike, as one maker's are, if they have none in common.
@@ -159,6 +183,14 @@ pub(crate) fn style_code(item: &Item) -> Option<String> {
     let digits = code.bytes().filter(u8::is_ascii_digit).count();
     let least = if digits == code.len() { 8 } else { 5 };
     (digits >= 3 && (least..=16).contains(&code.len())).then_some(code)
+}
+
+fn colourways(text: &str) -> Vec<String> {
+    let is_of_style = |code: &&str| {
+        let style = code.split(['-', ' ']).next().unwrap_or_default();
+        style.bytes().filter(u8::is_ascii_digit).count() >= 3 && is_code(style)
+    };
+    COLOURWAY.find_iter(text).map(|found| found.as_str()).filter(is_of_style).map(squash).collect()
 }
 
 fn is_break(c: char) -> bool {

@@ -11,7 +11,7 @@ use crate::profile::{Profile, digit_runs};
 use crate::signs::{Sign, Signs};
 
 /// Part of every decision's model version. Raise it with any change to what a pair scores.
-pub(crate) const VERSION: &str = "scorer-4";
+pub(crate) const VERSION: &str = "scorer-5";
 
 pub(crate) const UNKNOWN_COLOUR: &str = "the names differ, and the colour is not known";
 
@@ -106,6 +106,7 @@ impl Scorer {
         let covered = names.covered(&self.vocabulary);
         sum.note(Sign::ShorterCovered, covered[0].max(covered[1]));
         sum.note(Sign::LongerCovered, covered[0].min(covered[1]));
+        sum.note(Sign::OtherHead, names.unshared_head());
         if ours.has_other_brand(offer) {
             sum.comparable = true;
             sum.say(|| "another brand".into());
@@ -114,6 +115,7 @@ impl Scorer {
         }
 
         let codes = self.codes(ours, offer);
+        let is_one_colourway = ours.has_colourway_of(offer);
         match (codes.same, codes.like) {
             (Some((code, strength)), _) => {
                 sum.add(Sign::SameCode, strength, || format!("model number {code} in both"))
@@ -141,16 +143,17 @@ impl Scorer {
         if let Some((a, b)) = own_number(ours, offer).zip(own_number(offer, ours)) {
             sum.against(Sign::OtherNumbers, uncoded, || format!("{a} against {b}"));
         }
-        let garment = ours.is_apparel() || offer.is_apparel();
+        // Unlike a style's code, a colourway leaves no room for another cut, wearer or shade.
+        let garment = (ours.is_apparel() || offer.is_apparel()) && !is_one_colourway;
         if let Some((a, b)) = swapped_word(ours, offer).filter(|_| uncoded) {
             sum.against(Sign::OtherWord, garment, || format!("{a:?} against {b:?}"));
         }
-        if let Some(conflict) = names.conflict() {
+        if let Some(conflict) = names.conflict().filter(|_| !is_one_colourway) {
             sum.against(Sign::OtherGarment, true, || conflict.into());
         }
         // A short model number, or one of several products, may be that of a whole series.
         let pinned = codes.same.or(codes.like).is_some_and(|(_, strength)| strength >= 1.0);
-        if let Some(word) = names.edition().filter(|_| !pinned || garment) {
+        if let Some(word) = names.edition().filter(|_| !(pinned || is_one_colourway) || garment) {
             sum.against(Sign::Edition, true, || format!("only one has {word:?}"));
         } else if uncoded || garment && codes.same.is_none() {
             if let Some(word) = names.qualifier().or_else(|| names.model(&self.vocabulary)) {
@@ -173,7 +176,8 @@ impl Scorer {
         }
         // A garment's model number is often that of all its colours.
         let stated = ours.attributes.has_colour_field() && offer.attributes.has_colour_field();
-        match ours.attributes.colours(&offer.attributes) {
+        let colours = ours.attributes.colours(&offer.attributes);
+        match if is_one_colourway && !stated { Colours::Same } else { colours } {
             Colours::Same => sum.add(Sign::SameColour, 1.0, || "the same colour".into()),
             Colours::Doubtful => sum.against(Sign::DoubtfulColour, garment || stated, || {
                 "the colours may differ".into()

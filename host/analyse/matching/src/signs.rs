@@ -14,6 +14,8 @@ pub(crate) enum Sign {
     /// How much of one name the other side has, for the name that is covered better, and worse.
     ShorterCovered,
     LongerCovered,
+    /// How much of the names' first words, which name the model, the other side lacks.
+    OtherHead,
     SameBrand,
     OneBrand,
     SameCode,
@@ -54,6 +56,7 @@ impl Sign {
             Self::VariantCodes | Self::UnrelatedCodes | Self::OtherWord | Self::OtherGarment => {
                 -1.0
             }
+            Self::OtherHead => -1.0,
             Self::OneBrand | Self::OneCode | Self::Edition | Self::Qualifier => -0.2,
             Self::OtherPack | Self::OneColour | Self::HiddenColour => -0.2,
         }

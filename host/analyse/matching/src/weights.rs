@@ -17,6 +17,8 @@ const N: usize = Sign::COUNT;
 const IN_DOUBT: f32 = -0.2;
 /// How many decisions that first opinion of a doubt is worth.
 const DOUBT_PRIOR: f32 = 20.0;
+/// The share of those decisions that must go against a doubt before it is lifted.
+const OVERRULED: f32 = 2.0 / 3.0;
 const ROUNDS: usize = 25;
 
 /// The scorer's model.
@@ -71,12 +73,17 @@ impl Weights {
         }
     }
 
+    /// Whether they take the offer of a lesson for any of its products.
+    pub fn accept(&self, lesson: &Lesson) -> bool {
+        lesson.candidates.iter().any(|choice| self.log_odds(&choice.signs) > 0.0)
+    }
+
     fn sum(&self, signs: &Signs) -> f32 {
         self.signs.iter().zip(signs.strengths()).map(|(weight, strength)| weight * strength).sum()
     }
 
     /// These weights after `lessons`. A doubt that people keep overruling loses its force.
-    pub(crate) fn taught(&self, lessons: &[Lesson]) -> Self {
+    pub fn taught(&self, lessons: &[Lesson]) -> Self {
         let mut taught = self.fitted(lessons, 1.0);
         let mut tallies = [(0.0, 0.0); N];
         for Choice { signs, is_same, .. } in lessons.iter().flat_map(|lesson| &lesson.candidates) {
@@ -86,9 +93,9 @@ impl Weights {
             }
         }
         for (ceiling, (same, all)) in taught.ceilings.iter_mut().zip(tallies) {
-            // Only a doubt that is nearly always wrong is lifted.
+            // A doubted pair gets no more than the share of such pairs that people have confirmed.
             let share = (same + DOUBT_PRIOR / 2.0) / (all + DOUBT_PRIOR);
-            if all >= DOUBT_PRIOR && same >= 0.9 * all {
+            if all >= DOUBT_PRIOR && same >= OVERRULED * all {
                 *ceiling = rounded((share / (1.0 - share)).ln());
             }
         }

@@ -123,6 +123,22 @@ async fn near_twins_are_left_to_a_person() {
 }
 
 #[tokio::test]
+async fn a_colourway_in_both_names_settles_what_else_they_say() {
+    let ours = "Velo Glide running shoes white 482113-101";
+    for (theirs, is_same) in [
+        ("Velo WMNS Glide Low sneakers white/grey (482113 101)", true),
+        ("Velo Glide running shoes white 482113-104", false),
+        ("Velo Glide Low running shoes white/grey 482113", false),
+    ] {
+        assert_eq!(
+            passes("id,name", &format!("1,{ours}"), &format!("1,{theirs}")).await,
+            is_same,
+            "{theirs}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn brands_colours_and_codes_part_namesakes() {
     for (ours, theirs, same) in [
         ("Half Dome Sweat,The North Face,,,red,M", "Half Dome Sweat,North Sails,,,red,M", false),
