@@ -18,8 +18,13 @@ locals {
     "queries"        = [{ project = true, role = "pricetrailQueries" }]
     "jobs.watch"     = [{ project = true, role = "pricetrailWatcher" }, { project = true, role = "logging.logWriter" }]
     "database"       = [{ project = true, role = "cloudsql.client" }]
+    "vertex"         = [{ project = true, role = "aiplatform.user" }]
+    "logs.read"      = [{ project = true, role = "logging.viewer" }]
     "chains.start"   = [{ project = true, role = "workflows.invoker" }]
     # These write only to keys that begin as `under` says, and append only to the tables named.
+    "catalogue.write" = [
+      { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/catalogue/", "seals/ledgers/catalogue/"] },
+    ]
     "matches.write" = [
       { bucket = "archive", role = "storage.objectCreator", under = ["ledgers/match_", "seals/ledgers/match_"] },
       { bucket = "work", role = "storage.objectUser", under = ["matching/"] },
@@ -62,7 +67,7 @@ locals {
     # It checks a registry with `pricetrail site list` before it publishes it.
     { deployer = { member = google_service_account.deployer.member, access = ["archive.read", "work.read"] } },
     { for member in var.parser_authors : "author ${member}" => { member = member, access = ["archive.read", "work.read"] } },
-    { for member in var.operators : "operator ${member}" => { member = member, access = ["archive.append", "work.write", "chains.start"] } },
+    { for member in var.operators : "operator ${member}" => { member = member, access = ["archive.append", "work.write", "chains.start", "logs.read"] } },
   )
 
   grants = merge([
@@ -152,6 +157,20 @@ resource "google_storage_bucket_iam_member" "publish" {
       for prefix in ["modules", "selectors", "releases", "seals/releases"] :
       "resource.name.startsWith(\"projects/_/buckets/${local.buckets.archive}/objects/${prefix}/\")"
     ])
+  }
+}
+
+# The export's bucket is not the module's, and may hold much else.
+resource "google_storage_bucket_iam_member" "catalogue" {
+  for_each = var.catalogue == null ? {} : { catalogue = regex("^gs://(?P<bucket>[^/]+)/(?P<object>.+)$", var.catalogue.file) }
+
+  bucket = each.value.bucket
+  role   = "roles/storage.objectViewer"
+  member = google_service_account.workload[each.key].member
+
+  condition {
+    title      = "The catalogue only"
+    expression = "resource.name == \"projects/_/buckets/${each.value.bucket}/objects/${each.value.object}\""
   }
 }
 

@@ -2,6 +2,7 @@ locals {
   # Steps run in order. One is skipped if a step that it `needs` did not succeed, and otherwise runs
   # whatever failed before it: a failed discovery must not cost the period, nor one failed site keep
   # the others out of the warehouse.
+  # After a failed import, `match` goes on with the last catalogue.
   # `match` reads the archive, so it goes before `load`, and its decisions reach the same day's marts.
   # `advise` loads its own two tables. It is last, as it is the longer and alerts should not wait.
   chain_table = {
@@ -9,6 +10,7 @@ locals {
       { job = "discover", needs = [] },
       { job = "capture", needs = [] },
       { job = "parse", needs = [] },
+      { job = "catalogue", needs = [] },
       { job = "match", needs = [] },
       { job = "load", needs = [] },
       { job = "transform", needs = ["load"] },

@@ -12,7 +12,10 @@ regions = {
 # Lock it once the first weeks look right. That cannot be undone.
 lock_archive = false
 
-# Turn these on once you have imported a catalogue, and written advice.toml and the alerts' settings.
+# The export of your own products, which the daily chain then imports.
+# catalogue = { file = "gs://acme-exports/products.csv" }
+
+# Turn these on once you have a catalogue, advice.toml and the alerts' settings.
 # optional_jobs = ["match", "advise", "alerts"]
 
 secrets = {

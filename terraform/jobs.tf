@@ -40,6 +40,15 @@ locals {
       access  = ["archive.append", "work.write"]
       secrets = ["notices"]
     }
+    catalogue = {
+      args = concat(
+        ["catalogue", "import"],
+        try([var.catalogue.file], []),
+        try(["--mapping", "${local.environment.PRICETRAIL_WORKSPACE}/${var.catalogue.mapping}"], []),
+      )
+      hours  = 1
+      access = ["archive.read", "work.read", "catalogue.write"]
+    }
     match = {
       args    = ["match"]
       image   = "match"
@@ -47,7 +56,7 @@ locals {
       memory  = "8Gi"
       hours   = 4
       retries = 1
-      access  = concat(["archive.read", "work.read", "matches.write"], var.cloud_sql_instance == null ? [] : ["database"])
+      access  = concat(["archive.read", "work.read", "matches.write"], var.cloud_sql_instance == null ? [] : ["database"], var.vertex_ai ? ["vertex"] : [])
       secrets = ["matching"]
     }
     load = {
@@ -79,6 +88,8 @@ locals {
     }
   }
 
+  jobs_left_out = setunion(setsubtract(["match", "advise", "alerts"], var.optional_jobs), var.catalogue == null ? ["catalogue"] : [])
+
   jobs = {
     for name, row in local.job_table : name => merge({
       fetches     = false
@@ -89,7 +100,7 @@ locals {
       retries     = 2
       secrets     = []
       environment = {}
-    }, row) if !contains(setsubtract(["match", "advise", "alerts"], var.optional_jobs), name)
+    }, row) if !contains(local.jobs_left_out, name)
   }
 
   # The home region takes every site that no other claims.
@@ -239,6 +250,7 @@ resource "google_cloud_run_v2_job" "this" {
     google_compute_router_nat.egress,
     google_secret_manager_secret_iam_member.workload,
     google_secret_manager_secret_version.blank,
+    google_storage_bucket_iam_member.catalogue,
     google_storage_bucket_iam_member.grant,
   ]
 }

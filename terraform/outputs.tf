@@ -1,12 +1,18 @@
+locals {
+  catalogue_settings = var.catalogue == null ? "" : format("\n[catalogue]\n%s", join("", [
+    for key, value in var.catalogue : "${key} = \"${value}\"\n" if value != null
+  ]))
+}
+
 output "settings" {
-  description = "What pricetrail.toml must say, in place of its [storage] table."
+  description = "What pricetrail.toml must say, in place of its tables of the same names."
   value       = <<-TOML
     [storage]
     archive = "gs://${local.buckets.archive}"
     work = "gs://${local.buckets.work}"
     retention_days = ${var.retention_days}
     compression = "dictionary"
-
+    ${local.catalogue_settings}
     [bigquery]
     project = "${var.project}"
     location = "${var.region}"

@@ -3,7 +3,7 @@ data "google_project" "this" {
 }
 
 resource "google_project_service" "api" {
-  for_each = toset(concat(var.cloud_sql_instance == null ? [] : ["sqladmin"], [
+  for_each = toset(concat(var.cloud_sql_instance == null ? [] : ["sqladmin"], var.vertex_ai ? ["aiplatform"] : [], [
     "artifactregistry", "bigquery", "billingbudgets", "cloudquotas", "cloudscheduler", "compute",
     "iam", "iamcredentials", "logging", "monitoring", "run", "secretmanager", "storage", "sts",
     "workflowexecutions", "workflows", "workloadidentity",

@@ -14,7 +14,7 @@ variable "region" {
 }
 
 variable "regions" {
-  description = "The regions that fetch, each from one fixed address: its private range (/26 or larger), the countries whose sites it collects, and its number of tasks."
+  description = "The regions that fetch, each from one fixed address: its private range (/26 or larger), the countries whose sites it collects, and its number of tasks. Tasks divide the sites by host, so more never make one host faster."
   type = map(object({
     cidr      = string
     countries = optional(set(string), [])
@@ -121,6 +121,32 @@ variable "optional_jobs" {
   }
 }
 
+variable "catalogue" {
+  description = "The export that the daily chain imports before match: a file in Cloud Storage, and any mapping, by its path in the workspace. The output `settings` has them as [catalogue]. The job may read that one object, so the bucket needs uniform access, and you need the right to set its IAM policy."
+  type = object({
+    file    = string
+    mapping = optional(string)
+  })
+  default = null
+
+  validation {
+    condition     = var.catalogue == null || can(regex("^gs://([\\w.=-]+/)+[^/\"\\\\*\\n]+$", var.catalogue.file))
+    error_message = "file is one object in Cloud Storage, such as gs://acme-exports/products.csv."
+  }
+
+  validation {
+    condition     = try(var.catalogue.mapping, null) == null || can(regex("^(\\w[\\w. -]*/)*\\w[\\w. -]*$", var.catalogue.mapping))
+    error_message = "mapping is a path within the workspace, such as catalogue.toml."
+  }
+}
+
+variable "vertex_ai" {
+  description = "Whether to enable Vertex AI and let the match job call it, for a [matching.language_model] there that has no api_key."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "browser" {
   description = "Whether the jobs that fetch run the image with Chromium, for sites with render = \"browser\"."
   type        = bool
@@ -207,7 +233,7 @@ variable "parser_authors" {
 }
 
 variable "operators" {
-  description = "Who may unblock sites, accept runs, append corrections, import files and start chains."
+  description = "Who may unblock sites, accept runs, append corrections, import files, start chains and read the project's logs."
   type        = set(string)
   default     = []
 }

@@ -11,8 +11,13 @@ run "nobody_deploys_and_nothing_optional_runs" {
   }
 
   assert {
-    condition     = length(setintersection(keys(local.jobs), ["match", "advise", "alerts"])) == 0
+    condition     = length(setintersection(keys(local.jobs), ["catalogue", "match", "advise", "alerts"])) == 0
     error_message = "These jobs would fail without a catalogue and their settings."
+  }
+
+  assert {
+    condition     = !contains(keys(google_project_service.api), "aiplatform") && length(google_storage_bucket_iam_member.catalogue) == 0
+    error_message = "Vertex AI is off, and no bucket but the module's is touched."
   }
 
   assert {

@@ -55,12 +55,17 @@ run "example" {
   assert {
     condition = alltrue([
       for grant in concat(values(google_project_iam_member.grant), [google_project_iam_member.deployer]) :
-      contains(concat(["roles/logging.logWriter", "roles/run.viewer", "roles/workflows.invoker"], values(google_project_iam_custom_role.this)[*].name), grant.role)
+      contains(concat(["roles/logging.logWriter", "roles/logging.viewer", "roles/run.viewer", "roles/workflows.invoker"], values(google_project_iam_custom_role.this)[*].name), grant.role)
       ]) && alltrue([
       for permission in flatten([for role in google_project_iam_custom_role.this : tolist(role.permissions)]) :
       !startswith(permission, "storage.") && !endswith(permission, ".delete")
     ])
     error_message = "No basic role, and nothing on the project that reaches a bucket or drops a table."
+  }
+
+  assert {
+    condition     = [for grant in google_project_iam_member.grant : grant.member if grant.role == "roles/logging.viewer"] == ["group:pricing-ops@example.com"]
+    error_message = "Operators, and nobody else, can run the runbook's query of the logs."
   }
 
   assert {
@@ -308,6 +313,82 @@ run "with_a_database_and_a_secret_of_the_home_region" {
     condition     = keys(google_secret_manager_secret_iam_member.workload) == ["capture API_KEY", "discover API_KEY"]
     error_message = "A country that no region claims is the home region's."
   }
+}
+
+run "with_a_catalogue_and_vertex_ai" {
+  command = plan
+
+  variables {
+    catalogue = { file = "gs://acme-exports/daily/products.csv" }
+    vertex_ai = true
+  }
+
+  assert {
+    condition     = join(" ", local.chains.collect[*].job) == "discover capture parse catalogue match load transform alerts advise" && !contains(flatten(local.chains.collect[*].needs), "catalogue")
+    error_message = "The catalogue is imported before match, and a failed import holds nothing up."
+  }
+
+  assert {
+    condition     = join(" ", google_cloud_run_v2_job.this["catalogue/europe-west3"].template[0].template[0].containers[0].args) == "catalogue import gs://acme-exports/daily/products.csv --json" && strcontains(output.settings, "\n\n[catalogue]\nfile = \"gs://acme-exports/daily/products.csv\"\n\n[bigquery]\n")
+    error_message = "The job imports the file that the settings name."
+  }
+
+  assert {
+    condition = { for key, grant in local.grants : key => join(" ", try(grant.under, [])) if startswith(key, "catalogue ") } == {
+      "catalogue archive storage.objectCreator"  = "ledgers/catalogue/ seals/ledgers/catalogue/"
+      "catalogue archive storage.objectViewer"   = ""
+      "catalogue work storage.objectViewer"      = ""
+      "catalogue workspace storage.objectViewer" = ""
+    }
+    error_message = "The import adds to its own ledger alone."
+  }
+
+  assert {
+    condition = [for grant in google_storage_bucket_iam_member.catalogue : "${grant.bucket} ${grant.role} ${one(grant.condition).expression}"] == [
+      "acme-exports roles/storage.objectViewer resource.name == \"projects/_/buckets/acme-exports/objects/daily/products.csv\""
+    ]
+    error_message = "The import reads one object of the export's bucket."
+  }
+
+  assert {
+    condition     = [for key in keys(google_project_iam_member.grant) : key if endswith(key, "aiplatform.user")] == ["match project aiplatform.user"] && google_project_service.api["aiplatform"].service == "aiplatform.googleapis.com"
+    error_message = "Vertex AI is enabled, and only match may call it."
+  }
+}
+
+run "with_a_mapping_of_the_catalogue" {
+  command = plan
+
+  variables {
+    catalogue = { file = "gs://acme-exports/range plan.xlsx", mapping = "mappings/ours.toml" }
+  }
+
+  assert {
+    condition = google_cloud_run_v2_job.this["catalogue/europe-west3"].template[0].template[0].containers[0].args == tolist([
+      "catalogue", "import", "gs://acme-exports/range plan.xlsx", "--mapping", "/workspace/mappings/ours.toml", "--json",
+    ]) && strcontains(output.settings, "\nmapping = \"mappings/ours.toml\"\n")
+    error_message = "The job reads the mapping that the settings name, and that is therefore published."
+  }
+}
+
+run "a_catalogue_that_the_job_cannot_reach_is_refused" {
+  command = plan
+
+  variables {
+    catalogue = { file = "products.csv" }
+  }
+
+  expect_failures = [var.catalogue]
+}
+
+run "a_mapping_outside_the_workspace_is_refused" {
+  command = plan
+
+  variables {
+    catalogue = { file = "gs://acme-exports/products.csv", mapping = "../ours.toml" }
+  }
+
+  expect_failures = [var.catalogue]
 }
 
 run "a_weekly_start_is_refused" {
