@@ -11,6 +11,8 @@ use regex::bytes::{Regex, RegexBuilder};
 
 /// Interstitials are small. This also spares most real pages the search.
 const LARGEST_CHALLENGE: usize = 256 << 10;
+/// Nor do they have a shop's menus. Counting links is several times faster than the search.
+const MOST_LINKS: usize = 150;
 /// The most visible text, in bytes, that a page recognised by its wording alone may have.
 const LONGEST_NOTICE: usize = 1500;
 
@@ -128,6 +130,7 @@ pub(crate) fn is_maintenance_notice(headers: &[(String, String)], body: &[u8]) -
 fn may_be_notice(body: &[u8]) -> bool {
     body.len() <= LARGEST_CHALLENGE
         && !PATTERNS.not_html.is_match(body)
+        && memchr::memmem::find_iter(body, b"</a>").nth(MOST_LINKS).is_none()
         && !PATTERNS.product_markup.is_match(body)
 }
 

@@ -3,6 +3,8 @@
 //! Such a capture is three zstd frames. The first two are skippable, and hold the digest of the
 //! dictionary and the record. The third is the body.
 
+use std::cell::RefCell;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use pricetrail_model::{CaptureId, Digest, Period, SiteId};
@@ -97,11 +99,17 @@ impl<'a> Frames<'a> {
     }
 }
 
+thread_local! {
+    /// Making one asks the processor what it can do, which is slow in a virtual machine.
+    static DECODER: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
 fn decompress(frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>> {
     let size = get_frame_content_size(frame).ok().flatten().context("it states no size")?;
     ensure!(size <= MAX_BODY, "it states a size of {size} bytes");
     let mut content = Vec::with_capacity(size as usize);
-    let written = DCtx::create().decompress_using_dict(&mut content, frame, dictionary);
+    let written =
+        DECODER.with_borrow_mut(|it| it.decompress_using_dict(&mut content, frame, dictionary));
     written.map_err(|code| anyhow!(get_error_name(code)))?;
     Ok(content)
 }
