@@ -42,7 +42,7 @@ locals {
     }
     catalogue = {
       args = concat(
-        ["catalogue", "import"],
+        ["catalogue", "import", "--if-changed"],
         try([var.catalogue.file], []),
         try(["--mapping", "${local.environment.PRICETRAIL_WORKSPACE}/${var.catalogue.mapping}"], []),
       )

@@ -365,7 +365,7 @@ run "with_a_mapping_of_the_catalogue" {
 
   assert {
     condition = google_cloud_run_v2_job.this["catalogue/europe-west3"].template[0].template[0].containers[0].args == tolist([
-      "catalogue", "import", "gs://acme-exports/range plan.xlsx", "--mapping", "/workspace/mappings/ours.toml", "--json",
+      "catalogue", "import", "--if-changed", "gs://acme-exports/range plan.xlsx", "--mapping", "/workspace/mappings/ours.toml", "--json",
     ]) && strcontains(output.settings, "\nmapping = \"mappings/ours.toml\"\n")
     error_message = "The job reads the mapping that the settings name, and that is therefore published."
   }

@@ -3,6 +3,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use jiff::civil::Date;
 use pricetrail_catalogue::{Catalogue, Mapping, Notes, Product, Snapshot, Snapshots};
 use pricetrail_history::Services;
@@ -32,6 +33,9 @@ pub(crate) enum Command {
         /// Take it although the last snapshot has a country, most products or most prices that it lacks, or lies in the future
         #[arg(long)]
         replace: bool,
+        /// For a schedule: add no snapshot if the export has stopped, so that old prices do not pass for today's
+        #[arg(long, conflicts_with = "date")]
+        if_changed: bool,
         #[command(flatten)]
         sheet: SheetArgs,
     },
@@ -93,11 +97,17 @@ impl Command {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         let services = app.services().await?;
         match self {
-            Self::Import { file, date, mapping, replace, sheet } => {
+            Self::Import { file, date, mapping, replace, if_changed, sheet } => {
                 let (catalogue, notes) =
                     read(&services, &file, mapping.as_deref(), &sheet, date).await?;
-                let (Snapshot { date, catalogue, .. }, sequence) =
-                    import(&services, &file, catalogue, date, replace).await?;
+                let standing = match if_changed {
+                    true => unrenewed(&services, &file, &catalogue).await?,
+                    false => None,
+                };
+                let (Snapshot { date, catalogue, .. }, sequence) = match standing {
+                    Some(snapshot) => (snapshot, None),
+                    None => import(&services, &file, catalogue, date, replace).await?,
+                };
                 let products = catalogue.products.len();
                 match (app.json, sequence) {
                     (true, _) => output::json([
@@ -144,8 +154,7 @@ async fn read(
     Ok((catalogue, notes))
 }
 
-/// Imports the file that the settings name, and says whether it held anything new. An export that
-/// has stopped must not pass for today's, so an unchanged file adds no snapshot.
+/// Imports the file that the settings name, and says whether it held anything new.
 pub(super) async fn refresh(services: &Services) -> Result<bool> {
     let (root, settings) = (services.workspace.root(), services.workspace.settings());
     let Some(source) = &settings.catalogue else { return Ok(false) };
@@ -156,16 +165,20 @@ pub(super) async fn refresh(services: &Services) -> Result<bool> {
     let mapping = source.mapping.as_ref().map(|mapping| root.join(mapping));
     let (catalogue, _) =
         read(services, &file, mapping.as_deref(), &SheetArgs::default(), None).await?;
-    let latest = Snapshots::new(services.archive.store()).latest().await?;
-    // A source that still says the same confirms our prices. A file that nobody writes does not.
-    let written = std::fs::metadata(&file).and_then(|it| it.modified()).ok();
-    let written = written.and_then(|time| time.try_into().ok()).unwrap_or(services.clock.now());
-    let confirmed_on = utc_day(written.min(services.clock.now()));
-    if latest.is_some_and(|it| it.date >= confirmed_on && it.catalogue.says_the_same_as(&catalogue))
-    {
+    if unrenewed(services, &file, &catalogue).await?.is_some() {
         return Ok(false);
     }
     Ok(import(services, &file, catalogue, None, false).await?.1.is_some())
+}
+
+/// The latest snapshot, if a file says the same and is not known to have been written since. An
+/// export that has stopped must not pass for today's, and a store does not say when it wrote an object.
+async fn unrenewed(services: &Services, file: &str, read: &Catalogue) -> Result<Option<Snapshot>> {
+    let written = std::fs::metadata(file).and_then(|it| it.modified()).ok();
+    let written = written.and_then(|time| Timestamp::try_from(time).ok());
+    let written_on = written.map(|time| utc_day(time.min(services.clock.now())));
+    let latest = Snapshots::new(services.archive.store()).latest().await?;
+    Ok(latest.filter(|it| Some(it.date) >= written_on && it.catalogue.says_the_same_as(read)))
 }
 
 /// Stores a snapshot, and gives its number unless the latest one is the same.

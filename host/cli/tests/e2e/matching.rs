@@ -169,3 +169,15 @@ fn refresh_does_each_step_that_is_set_up_and_goes_on_past_a_failed_site() {
     assert_eq!(project.ok("rows --json --name uct").json().len(), 3);
     assert!(project.ok("rows --json --departs 2027-W24").json().is_empty());
 }
+
+#[test]
+fn a_scheduled_import_of_an_export_that_has_stopped_adds_no_snapshot() {
+    let project = crate::project();
+    project.write("ours.csv", "id,name,price\n1,Product 1,12\n");
+    let earlier = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(72);
+    let file = std::fs::File::options().write(true).open(project.path("ours.csv")).unwrap();
+    file.set_modified(std::time::SystemTime::now() - std::time::Duration::from_hours(72)).unwrap();
+    project.ok(&format!("catalogue import ours.csv --date {}", earlier.strftime("%F")));
+    project.ok("catalogue import ours.csv --if-changed").says("already holds");
+    project.ok("catalogue import ours.csv").says("Snapshot 2");
+}
