@@ -107,5 +107,9 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
             where daily.period_start >= sites.last_period_start"""
         if not faults(view, joined):
             found.add(f"this check takes a join for a bound on {view}")
+    paired = """from marts.int_sightings as one left join marts.int_readings as other
+        on one.site = other.site or one.period = other.period"""
+    if not any("pairs every row" in fault for fault in faults("", paired)):
+        found.add("this check overlooks a join that pairs every row")
     database.execute("rollback; reset disabled_optimizers")
     return sorted(found)

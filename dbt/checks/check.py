@@ -5,7 +5,8 @@ models       The unit tests and data tests pass, and every model and column is d
              The price index recovers the moves planted in a simulated market, and advice its
              late markdowns and elasticities.
 incremental  Batches that arrive in stages give the same tables as a full refresh, also where a cap
-             forces windows. No daily query reads all of a large table.
+             forces windows. So do the published files that are kept from one stage to the next.
+             No daily query reads all of a large table.
 bigquery     The same on a BigQuery emulator, whose tables must equal DuckDB's. ZetaSQL accepts
              every model.
 """
@@ -32,16 +33,8 @@ from bounds import unbounded
 from capped import Capped
 from generate import columns, generate
 from market import index_faults, plan
-from transform import (
-    DbtError,
-    Marts,
-    bigquery_client,
-    connect,
-    dbt,
-    download,
-    export,
-    slices,
-)
+from publishing import File, Publisher, connect, download, export, slices
+from transform import DbtError, Marts, bigquery_client, dbt
 from windows import build
 
 CHECKS = Path(__file__).resolve().parent
@@ -53,6 +46,7 @@ DUE = ("int_due_sites", "int_market_changes", "int_market_due_sites")
 # The generated archive has no follow-up or edit, and only `pricetrail advise` makes open advice.
 OPEN_ADVICE = ("dash_advised_prices", "int_advice_effects", "dash_advice_totals")
 EMPTY = ("stg_follow_ups", "int_edits", *OPEN_ADVICE)
+IN_PARTS = ("dash_history", "dash_changes")
 ADVICE = "int_advice_guardrails+,+fct_advice"
 
 
@@ -114,8 +108,8 @@ def check_slices(database: Any) -> list[str]:
     database.execute("set preserve_insertion_order = true")
     database.execute("create temp table whole as from marts.dash_history")
     relations = slices(database, "whole", "site", 1)
-    view = export(database, relations, "view", {"sorted_by": keys}, Path())
-    paths = [file["path"] for file in view["files"]]
+    files = export(database, relations, "view/", {"sorted_by": keys}, Path())
+    paths = [file["path"] for file in files]
     got = database.read_parquet(paths).select(*keys).fetchall()
     wanted = sorted(database.table("whole").select(*keys).fetchall())
     return [] if len(paths) > 1 and got == wanted else [f"{paths} are not the view"]
@@ -168,6 +162,23 @@ def differences(archive: Path, built: Any, approximate: bool = False) -> list[st
     return faults
 
 
+def publish(
+    database: Any, parsed: Any, kept: dict[str, list[File]]
+) -> tuple[dict[str, list[File]], list[str]]:
+    """Writes the views that have parts, and gives their files and how those differ from the views."""
+    node = {node.name: node for node in parsed.nodes.values()}
+    database.execute("set preserve_insertion_order = true")
+    publisher = Publisher(database, None, node["int_parts"], Path(), "", kept)
+    files = {name: publisher.view(node[name])["files"] for name in IN_PARTS}
+    faults = []
+    for name in IN_PARTS:
+        written = database.read_parquet([file["path"] for file in files[name]])
+        view = database.sql(f"from marts.{name}")
+        if comparable(written, False) != comparable(view, False):
+            faults.append(f"the files of {name} are not the view")
+    return files, faults
+
+
 def check_incremental(archive: Path) -> list[str]:
     staged = Path("staged").resolve()
     database = use_duckdb("incremental", staged)
@@ -182,12 +193,17 @@ def check_incremental(archive: Path) -> list[str]:
     arrivals = stages(archive, staged)
     next(arrivals)
     faults = capped.refresh_with_a_break()
+    first, _ = publish(database, capped.marts.parsed, {})
     next(arrivals)
     # A run that stops half way must not count as done.
     run("--select", "+int_sightings")
     faults += unbounded(database, models())
+    second, stale = publish(database, capped.marts.parsed, first)
+    if not any(file in first["dash_history"] for file in second["dash_history"]):
+        faults.append("no file was kept from one publication to the next")
     next(arrivals)
     build(capped, False, lambda: None)
+    faults += stale + publish(database, capped.marts.parsed, second)[1]
     faults += differences(archive, database)
     use_duckdb("incremental", staged)
     run("--select", "+int_market_due_sites")

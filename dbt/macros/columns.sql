@@ -42,6 +42,23 @@
     date '{{ day + modules.datetime.timedelta(days=1) if day else '1970-01-01' }}'
 {%- endmacro %}
 
+{#
+    The first day of a row's part, which is published again only if it has changed. A part is a
+    month, but a week in its site's latest month. `sites` is an alias of dim_sites.
+#}
+{% macro part_start(table, sites='sites') -%}
+    {%- set day = table ~ '.period_start' -%}
+    if(
+        {{ day }} < {{ pricetrail.month_start(sites ~ '.last_period_start') }},
+        {{ pricetrail.month_start(day) }},
+        greatest({{ pricetrail.month_start(day) }}, {{ pricetrail.week_start(day) }})
+    )
+{%- endmacro %}
+
+{% macro series_of(table) -%}
+    concat({{ table }}.page_path, '|', coalesce({{ table }}.variant, ''))
+{%- endmacro %}
+
 {# The first day on which an offer that those periods tell of, as vanished, can have been last seen. #}
 {% macro remembered_from() %}{{ pricetrail.add_days(pricetrail.presented_from(), -pricetrail.memory_days()) }}{% endmacro %}
 

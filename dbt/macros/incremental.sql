@@ -74,15 +74,27 @@
     site in ({% for site in sites | sort %}{{ pricetrail.quoted(site) }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
 
-{# The periods of the sites' latest discoveries as literals, so that no other partition is read. #}
+{# The periods of the sites' latest discoveries. #}
 {% macro in_latest_discoveries(table) %}
-    {%- set periods = ref('int_periods') -%}
-    {%- if not execute or model.resource_type == 'unit_test' or not load_relation(periods) %}{{ return('1 = 1') }}{% endif -%}
     {%- set query -%}
-        select distinct period_start from {{ periods }}
+        select distinct period_start from {{ ref('int_periods') }}
         where url_manifest is not null
         qualify row_number() over (partition by site order by url_manifest desc) = 1
     {%- endset -%}
+    {{- pricetrail.in_days(table, ref('int_periods'), query) -}}
+{%- endmacro %}
+
+{# The sites' latest periods. #}
+{% macro in_latest_periods(table) %}
+    {%- set query -%}
+        select distinct last_period_start from {{ ref('dim_sites') }} where last_period_start is not null
+    {%- endset -%}
+    {{- pricetrail.in_days(table, ref('dim_sites'), query) -}}
+{%- endmacro %}
+
+{# The days that a query of `relation` gives, as literals, so that no other partition is read. #}
+{% macro in_days(table, relation, query) %}
+    {%- if not execute or model.resource_type == 'unit_test' or not load_relation(relation) %}{{ return('1 = 1') }}{% endif -%}
     {%- set days = run_query(query).columns[0].values() -%}
     {%- if not days %}{{ return('1 = 0') }}{% endif -%}
     {{ table }}.period_start in (

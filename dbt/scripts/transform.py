@@ -14,21 +14,15 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import duckdb
 from dbt.cli.main import dbtRunner
 
 # Python runs isolated, and so does not look beside the script.
 sys.path.append(str(Path(__file__).resolve().parent))
 
+from publishing import Publisher, connect
 from windows import OverCapError, build
 
 PROJECT = Path(__file__).resolve().parent.parent
-# A reader decodes a whole row group to find one offer. A view's `group_rows` makes them smaller.
-FILE_ROWS = 491_520
-GROUP_ROWS = 8_192
-# On Cloud Run a file is memory too, so a sort that spills saves nothing. It must be small instead.
-SORT_ROWS = 1_000_000
-PAGE_ROWS = 100_000
 OVER_CAP = "exceeded limit for bytes billed"
 
 
@@ -103,90 +97,6 @@ def bigquery_client() -> Any:
     )
 
 
-def download(client: Any, model: Any, database: Any, table: str) -> None:
-    """Copies a model from BigQuery into a DuckDB table, a page at a time."""
-    types = {"INTEGER": "bigint", "FLOAT": "double", "NUMERIC": "decimal(38, 9)"}
-    types["TIMESTAMP"] = "timestamptz"
-    query, copy = f"select * from {model.relation_name}", None
-    if model.config.meta.get("is_large"):
-        # BigQuery limits a query's result to 10 GB, but not a table.
-        copy = f"{model.database}.{model.schema}.being_published"
-        quoted = ".".join(f"`{part}`" for part in copy.rsplit(".", 2))
-        client.query(f"create or replace table {quoted} as {query}").result()
-        rows = client.list_rows(client.get_table(copy), page_size=PAGE_ROWS)
-    else:
-        rows = client.query(query).result(page_size=PAGE_ROWS)
-    columns = (
-        f'"{c.name}" {types.get(c.field_type, c.field_type)}' for c in rows.schema
-    )
-    database.execute(f"create or replace table {table} ({', '.join(columns)})")
-    for page in rows.to_arrow_iterable():
-        database.from_arrow(page).insert_into(table)
-    if copy:
-        client.delete_table(copy)
-
-
-def connect(path: str) -> Any:
-    """Opens a DuckDB database in which times are UTC and rows keep their order."""
-    database = duckdb.connect(path)
-    database.execute("set timezone = 'UTC'; set preserve_insertion_order = true")
-    database.execute("set enable_progress_bar = false")
-    limit = os.environ.get("PRICETRAIL_DUCKDB_MEMORY", "4GB")
-    database.execute("set memory_limit = ?", [limit])
-    return database
-
-
-def slices(database: Any, table: str, key: str, rows: int) -> list[str]:
-    """Divides a table into relations of about `rows` rows, in the order of a column."""
-    database.execute(
-        f"""create or replace temp table slices as
-        select "{key}" as value, sum(count(*)) over (order by "{key}") // {rows} as slice
-        from {table} group by "{key}"
-        """
-    )
-    numbers = database.execute("select distinct slice from slices order by slice")
-    return [
-        f"""(from {table} semi join slices
-        on {table}."{key}" is not distinct from slices.value and slices.slice = {number})"""
-        for (number,) in numbers.fetchall()
-    ] or [table]
-
-
-def export(
-    database: Any, relations: list[str], name: str, meta: dict[str, Any], out: Path
-) -> dict[str, Any]:
-    """Writes consecutive relations as files that are sorted within and across, and describes them."""
-    keys, group_rows = meta["sorted_by"], meta.get("group_rows", GROUP_ROWS)
-    columns = ", ".join(
-        f'"{column}"::timestamptz as "{column}"'
-        if kind == "TIMESTAMP"
-        else f'"{column}"'
-        for column, kind, *_ in database.execute(f"describe {relations[0]}").fetchall()
-    )
-    order = ", ".join(f'"{key}"' for key in keys)
-    texts = ", ".join(f'"{key}"::varchar' for key in keys)
-    options = f"format parquet, compression zstd, row_group_size {group_rows}"
-    (out / name).mkdir()
-    files: list[dict[str, Any]] = []
-    for relation in relations:
-        database.execute(
-            f"create temp table sorted as select {columns} from {relation} order by {order}"
-        )
-        (total,) = database.execute("select count(*) from sorted").fetchone()
-        # An empty view still gets a file, which carries its columns.
-        for start in range(0, max(total, 1), FILE_ROWS):
-            path = f"{name}/{len(files):05}.parquet"
-            rows = f"sorted where rowid >= {start} and rowid < {start + FILE_ROWS}"
-            database.execute(f"copy (from {rows}) to ? ({options})", [str(out / path)])
-            first = database.execute(
-                f"select {texts} from sorted where rowid = {start}"
-            ).fetchone()
-            count = min(FILE_ROWS, total - start)
-            files.append({"path": path, "rows": count, "first": first or []})
-        database.execute("drop table sorted")
-    return {"sorted_by": keys, "files": files}
-
-
 def end_with_stdin() -> None:
     """Ends at once when the parent does, even if it was killed, so that the database is free."""
     os.read(sys.stdin.fileno(), 1)
@@ -196,7 +106,9 @@ def end_with_stdin() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "out", type=Path, help="an empty folder, for the files and views.json"
+        "out",
+        type=Path,
+        help="a folder for the files and views.json, with any earlier files that kept.json lists",
     )
     scope = parser.add_mutually_exclusive_group()
     scope.add_argument("--full-refresh", action="store_true")
@@ -205,6 +117,7 @@ def main() -> None:
     parser.add_argument(
         "--write", default="dash_", help="how the names of the models to write begin"
     )
+    parser.add_argument("--logic", default="", help="names this version of the models")
     parser.add_argument("--tied", action="store_true", help="end when stdin is closed")
     options = parser.parse_args()
     if options.tied:
@@ -230,16 +143,20 @@ def main() -> None:
     database = connect(
         os.environ["PRICETRAIL_DUCKDB"] if local else str(options.out / "sort.duckdb")
     )
+    kept = options.out / "kept.json"
+    publisher = Publisher(
+        database,
+        client,
+        parsed.nodes["model.pricetrail.int_parts"],
+        options.out,
+        options.logic,
+        json.loads(kept.read_text(encoding="utf-8")) if kept.exists() else {},
+    )
     views = {}
     for node in nodes:
         if node.name.startswith(options.write):
             print(f"writing {node.name}", flush=True)
-            meta, relations = node.config.meta, [node.relation_name]
-            if client:
-                download(client, node, database, "downloaded")
-                first_key = meta["sorted_by"][0]
-                relations = slices(database, "downloaded", first_key, SORT_ROWS)
-            views[node.name] = export(database, relations, node.name, meta, options.out)
+            views[node.name] = publisher.view(node)
     database.close()
     (options.out / "views.json").write_text(json.dumps(views), encoding="utf-8")
 

@@ -74,16 +74,35 @@ models:
 
   - name: dash_history
     description: >-
-      One offer in one period. A history's rows stand together, and so do a trip's.
-    config: { meta: { sorted_by: [site, series, departure_date, history_id, period_start, period], is_large: true } }
+      One offer in one period. Within a part, a history's rows stand together, and so do a trip's.
+    config: { meta: { sorted_by: [part_start, site, series, departure_date, history_id, period_start, period], is_large: true } }
     data_tests:
       - grain: { arguments: { columns: [history_id, period] } }
+
+  - name: dash_former_series
+    description: >-
+      One series under which dash_history has earlier sightings of a trip or a variant, since its URL has changed.
+    config: { meta: { sorted_by: [site, series, former_series] } }
+    data_tests:
+      - grain: { arguments: { columns: [site, series, former_series] } }
+    columns:
+      - { name: former_series, description: "The series that it had." }
+
+  - name: int_parts
+    description: >-
+      One site in one part of the views that are published in parts, with all that its rows there depend on.
+    config: { materialized: table }
+    data_tests:
+      - grain: { arguments: { columns: [site, part_start] } }
+    columns:
+      - { name: part_start, description: "The first day of the row's month, or in its site's latest month that of its week." }
+      - { name: manifest_count, description: "The number of the site's manifests of these and earlier periods." }
 
   - name: dash_changes
     description: >-
       One price move, arrival, loss, sell-out or restock at a competitor, which no change of parser can explain.
       Where the offer showed no price, previous_price is its last one.
-    config: { meta: { sorted_by: [site, period_start, change, offer_id], is_large: true } }
+    config: { meta: { sorted_by: [part_start, site, period_start, change, offer_id], is_large: true } }
     data_tests:
       - grain: { arguments: { columns: [history_id, period, change] } }
     columns:
@@ -203,6 +222,7 @@ exposures:
       - ref('dash_releases')
       - ref('dash_offers')
       - ref('dash_history')
+      - ref('dash_former_series')
       - ref('dash_changes')
       - ref('dash_latest_changes')
       - ref('dash_attention')

@@ -1,74 +1,7 @@
-{% set shared = 'site, period, period_start, offer_id, history_id, price' %}
-
-with changes as (
-    select
-        {{ shared }},
-        {{ terms('moves') }},
-        {{ evidence('moves') }},
-        moves.previous_price,
-        moves.previous_observation_id,
-        moves.change_ratio,
-        case when moves.price_change < 0 then 'price_drop' else 'price_rise' end as change,
-        cast(null as string) as cause
-    from {{ ref('fct_competitor__price_changes') }} as moves
-
-    union all
-
-    select
-        {{ shared }},
-        {{ terms('arrivals') }},
-        {{ evidence('arrivals') }},
-        null as previous_price,
-        null as previous_observation_id,
-        null as change_ratio,
-        'new' as change,
-        null as cause
-    from {{ ref('fct_competitor__new_offers') }} as arrivals
-    where not arrivals.is_parser_change
-
-    union all
-
-    select
-        {{ shared }},
-        {{ terms('losses') }},
-        {{ evidence('losses') }},
-        null as previous_price,
-        null as previous_observation_id,
-        null as change_ratio,
-        'vanished' as change,
-        losses.cause
-    from {{ ref('fct_competitor__vanished_offers') }} as losses
-    where not losses.is_parser_change
-
-    union all
-
-    select
-        {{ shared }},
-        {{ terms('stocks') }},
-        {{ evidence('stocks') }},
-        null as previous_price,
-        null as previous_observation_id,
-        null as change_ratio,
-        stocks.change,
-        null as cause
-    from {{ ref('fct_competitor__stock_changes') }} as stocks
-)
-
 select
-    changes.* {{ without('previous_price, previous_observation_id, currency') }},
-    coalesce(changes.currency, lasts.currency) as currency,
-    coalesce(changes.previous_price, lasts.last_price) as previous_price,
-    coalesce(changes.previous_observation_id, lasts.last_price_observation_id)
-        as previous_observation_id,
+    changes.*,
     sites.site_name,
-    offers.name,
-    offers.variant,
-    offers.departure_date
-from changes
+    {{ part_start('changes') }} as part_start
+from {{ ref('int_changes') }} as changes
 inner join {{ ref('dim_sites') }} as sites on changes.site = sites.site
-inner join {{ ref('dim_offers') }} as offers on changes.offer_id = offers.offer_id
-left join {{ ref('int_last_prices') }} as lasts
-    on
-        changes.observation_id = lasts.observation_id
-        and lasts.period_start >= {{ remembered_from() }}
 where {{ presented('changes') }} and not sites.is_own

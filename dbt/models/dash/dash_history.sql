@@ -1,6 +1,6 @@
 select
     offers.site,
-    histories.series,
+    {{ series_of('offers') }} as series,
     offers.departure_date,
     offers.history_id,
     offers.period_start,
@@ -13,8 +13,8 @@ select
     offers.availability,
     offers.seats_left,
     offers.is_corrected,
-    {{ evidence('offers') }}
+    {{ evidence('offers') }},
+    {{ part_start('offers') }} as part_start
 from {{ ref('int_histories') }} as offers
 inner join {{ ref('dim_sites') }} as sites on offers.site = sites.site
-left join {{ ref('int_series') }} as histories on offers.history_id = histories.history_id
 where {{ presented('offers') }}

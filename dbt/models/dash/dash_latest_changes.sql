@@ -15,7 +15,7 @@ with changes as (
     from {{ ref('dash_changes') }} as changes
     inner join {{ ref('dim_sites') }} as sites
         on changes.site = sites.site and changes.period = sites.last_period
-    where not sites.is_retired
+    where not sites.is_retired and {{ in_latest_periods('changes') }}
 
     union all
 
@@ -33,6 +33,7 @@ with changes as (
         not sites.is_retired
         and not sites.is_own
         and markdowns.period_start >= {{ presented_from() }}
+        and {{ in_latest_periods('markdowns') }}
 )
 
 select

@@ -6,4 +6,4 @@ models:
       - grain: { arguments: { columns: [history_id] } }
     columns:
       - name: series
-        description: Page path and variant. The departures of one trip share it, and keep it when their URL changes.
+        description: Page path and variant, which the departures of one trip share. An offer has its history's last, and a sighting its own.

@@ -1,7 +1,7 @@
 select
-    history_id,
-    concat(page_path, '|', coalesce(variant, '')) as series
-from {{ ref('dim_offers') }}
+    offers.history_id,
+    {{ series_of('offers') }} as series
+from {{ ref('dim_offers') }} as offers
 qualify row_number() over (
-    partition by history_id order by last_period_start desc, offer_id asc
+    partition by offers.history_id order by offers.last_period_start desc, offers.offer_id asc
 ) = 1

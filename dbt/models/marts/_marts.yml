@@ -1,4 +1,10 @@
 models:
+  - name: int_changes
+    description: >-
+      One change of any kind at any site, with its offer's name at the time.
+    data_tests:
+      - grain: { arguments: { columns: [history_id, period, change] } }
+
   - name: fct_competitor__departures
     description: >-
       One departure in one period, at the price then asked. A period in which it was not read has

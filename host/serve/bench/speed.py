@@ -22,7 +22,7 @@ import yaml
 
 DBT = Path(__file__).resolve().parents[3] / "dbt"
 sys.path.insert(0, str(DBT / "scripts"))
-from transform import connect, export
+from publishing import connect, export
 
 OBSERVATIONS = 10_000_000
 # Each site becomes 20, and one copy in 500 gets five years of history.
@@ -53,6 +53,7 @@ COPIED = {
 }
 EARLIER = {
     "period_start": "period_start - 56 * turn::int",
+    "part_start": "date_trunc('month', period_start - 56 * turn::int)::date",
     "period": "strftime(period_start - 56 * turn::int, '%G-W%V')",
 }
 SEARCHES = [
@@ -89,7 +90,9 @@ def enlarge(marts: Path) -> None:
     }
     database = connect(str(large / "sort.duckdb"))
     database.execute("create macro capture(id) as 'shop.2026-W52.' || md5(id)")
-    copies = OBSERVATIONS // pointer["views"]["dash_history"]["files"][0]["rows"]
+    copies = OBSERVATIONS // sum(
+        file["rows"] for file in pointer["views"]["dash_history"]["files"]
+    )
     counts = dict.fromkeys(BY_OFFER + BY_TRIP + BY_ADVICE, copies)
     counts |= dict.fromkeys(BY_SITE, SITES)
     for name, view in pointer["views"].items():
@@ -99,14 +102,14 @@ def enlarge(marts: Path) -> None:
             f"if(copy = 0, {c}, {COPIED[c]}) as {c}" for c in columns if c in COPIED
         ]
         if kind in ("history", "coverage"):
-            changed += [f"{value} as {column}" for column, value in EARLIER.items()]
+            changed += [f"{EARLIER[c]} as {c}" for c in columns if c in EARLIER]
         long = {"history": f"copy % {LONG} = 1", "coverage": "true"}.get(kind, "false")
         replaced = f"replace ({', '.join(changed)})" if changed else ""
         relation = f"""(select source.* {replaced} from {rows} as source, (
             select copy, unnest(range(if({long}, {TURNS}, 1))) as turn
             from range({counts.get(kind, 0) + 1}) as copies (copy)))"""
-        pointer["views"][name] = export(
-            database, [relation], name, metas.get(name, view), large
+        view["files"] = export(
+            database, [relation], f"{name}/", metas.get(name, view), large
         )
     database.close()
     (large / "sort.duckdb").unlink()

@@ -165,7 +165,7 @@ async fn run(State(app): Shared, Path(run_id): Path<String>) -> Result<Json<RunO
 /// Offers as they were last seen.
 #[utoipa::path(get, path = "/api/v1/offers", params(OfferSearch, Paging), responses((status = OK, description = "Those that fit.", body = Paged<Offer>)))]
 async fn offers(State(app): Shared, listing: Listing<OfferSearch>) -> Result<Json<Paged<Offer>>> {
-    app.page(listing.paging, move |views| Ok(views.search(&listing.filter))).await.map(Json)
+    app.page(listing.paging, move |views| Ok(views.search(&listing.filter)?)).await.map(Json)
 }
 
 /// One offer.

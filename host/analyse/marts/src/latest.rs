@@ -20,7 +20,8 @@ struct State {
 
 /// The newest publication that could be opened. It is followed until the last clone is dropped.
 ///
-/// A new one is fetched and indexed while the old one still answers, so no request waits for it.
+/// A new one is fetched and opened while the old one still answers. Its search index is built only
+/// when the old one's is freed, so a search may wait for a moment and memory does not double.
 #[derive(Clone)]
 pub struct Latest(watch::Receiver<State>);
 
@@ -53,7 +54,9 @@ async fn look(work: &Store, state: &watch::Sender<State>) -> Duration {
     let held = state.borrow().views.clone();
     let is_new = |found: &Publication| held.as_ref().is_none_or(|held| held.publication != *found);
     let opened = match Publication::current(work).await {
-        Ok(Some(found)) if is_new(&found) => Views::open(work, found).await.map(Arc::new).map(Some),
+        Ok(Some(found)) if is_new(&found) => {
+            Views::open(work, found, held.as_deref()).await.map(Arc::new).map(Some)
+        }
         unchanged => unchanged.map(|_| held.clone()),
     };
     let problem = opened.as_ref().err().map(|error| format!("{error:#}"));
@@ -61,6 +64,9 @@ async fn look(work: &Store, state: &watch::Sender<State>) -> Duration {
         tracing::warn!("{problem}");
     }
     let is_quick = problem.is_none() && !work.locate("").contains("://");
-    state.send_replace(State { views: opened.unwrap_or(held), problem });
+    let views = opened.unwrap_or(held);
+    state.send_replace(State { views: views.clone(), problem });
+    // A search reports what goes wrong here.
+    drop(tokio::task::spawn_blocking(move || views.map(|views| views.index().is_ok())).await);
     if is_quick { FOLDER_PAUSE } else { LONG_PAUSE }
 }

@@ -10,6 +10,7 @@
 
 mod environment;
 mod inputs;
+mod keys;
 mod latest;
 mod mirror;
 mod project;
@@ -25,10 +26,11 @@ mod views;
 
 pub use crate::environment::{Dbt, Engine, Progress};
 pub use crate::inputs::Inputs;
+pub use crate::keys::OfferKey;
 pub use crate::latest::Latest;
 pub use crate::publication::{Part, Publication, View};
 pub use crate::records::*;
-pub use crate::search::{Kind, OfferKey, OfferSearch, Sort};
+pub use crate::search::{Kind, OfferSearch, Sort};
 pub use crate::table::rows_in;
 pub use crate::transform::{Models, Session, Transform};
 pub use crate::views::Views;

@@ -14,10 +14,11 @@ pub(crate) const BIGQUERY_REQUIREMENTS: (&str, &str) =
     ("requirements-bigquery.txt", include_str!("../../../../dbt/requirements-bigquery.txt"));
 
 // Named one by one, since dbt leaves its own folders beside them in a checkout.
-const FILES: [(&str, &str); 4] = [
+const FILES: [(&str, &str); 5] = [
     ("dbt_project.yml", include_str!("../../../../dbt/dbt_project.yml")),
     ("profiles.yml", include_str!("../../../../dbt/profiles.yml")),
     (SCRIPT, include_str!("../../../../dbt/scripts/transform.py")),
+    ("scripts/publishing.py", include_str!("../../../../dbt/scripts/publishing.py")),
     ("scripts/windows.py", include_str!("../../../../dbt/scripts/windows.py")),
 ];
 static FOLDERS: [(&str, Dir<'_>); 3] = [

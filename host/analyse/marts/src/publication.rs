@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use bytes::Bytes;
 use jiff::Timestamp;
+use pricetrail_model::Digest;
 use pricetrail_store::{Store, WorkStore};
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +49,12 @@ pub struct Part {
     pub rows: u64,
     /// The `sorted_by` values of its first row as text, by which a reader picks a file.
     pub first: Vec<Option<String>>,
+    /// The digest of its bytes. Version 0.1.0 gave none.
+    #[serde(default)]
+    pub sha256: Option<Digest>,
+    /// In a view that is published in parts, a digest of all that its rows depend on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Digest>,
 }
 
 impl View {
@@ -83,6 +91,46 @@ impl Publication {
         self.folder() + &file.path
     }
 
+    /// The bytes of one of its files, unless that is lost or damaged.
+    async fn sound(&self, work: &Store, file: &Part) -> Result<Option<Bytes>> {
+        let bytes = work.get(&self.key(file)).await?;
+        Ok(bytes.filter(|bytes| Some(Digest::of(bytes)) == file.sha256))
+    }
+
+    /// Whether all its files are as they were published.
+    pub(crate) async fn is_sound(&self, work: &Store) -> Result<bool> {
+        for file in self.views.values().flat_map(|view| &view.files) {
+            if self.sound(work, file).await?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Puts its sound parts into `exported`, where the project's script keeps those that are current.
+    pub(crate) async fn hand_on(&self, work: &Store, exported: &Path) -> Result<()> {
+        let mut kept: BTreeMap<&str, Vec<&Part>> = BTreeMap::new();
+        for (name, view) in &self.views {
+            let mut damaged = Vec::new();
+            for file in view.files.iter().filter(|file| file.revision.is_some()) {
+                // The pointer is read from a shared store, and must not name a place outside.
+                let is_within = Path::new(&file.path).parent() == Some(Path::new(name))
+                    && name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '_');
+                match self.sound(work, file).await?.filter(|_| is_within) {
+                    Some(bytes) => {
+                        tokio::fs::create_dir_all(exported.join(name)).await?;
+                        tokio::fs::write(exported.join(&file.path), bytes).await?;
+                    }
+                    None => damaged.push(file.revision),
+                }
+            }
+            let is_kept =
+                |file: &&Part| file.revision.is_some() && !damaged.contains(&file.revision);
+            kept.insert(name, view.files.iter().filter(is_kept).collect());
+        }
+        Ok(tokio::fs::write(exported.join("kept.json"), serde_json::to_vec(&kept)?).await?)
+    }
+
     /// Publishes what the project's script wrote into `exported`.
     pub(crate) async fn publish(
         work: &WorkStore,
@@ -92,14 +140,17 @@ impl Publication {
     ) -> Result<Self> {
         let published_at = Timestamp::now();
         let version = published_at.strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
-        let views = View::all_in(exported).await?;
-        let new = Self { version, published_at, engine, inputs, views };
+        let mut views = View::all_in(exported).await?;
+        let mut new = Self { version, published_at, engine, inputs, views: BTreeMap::new() };
         // A damaged pointer is about to be replaced, and no reader can be following it.
         let previous = Self::current(work).await.ok().flatten();
 
-        for file in new.views.values().flat_map(|view| &view.files) {
-            work.put(&new.key(file), read(exported, &file.path).await?.into()).await?;
+        for file in views.values_mut().flat_map(|view| &mut view.files) {
+            let bytes = read(exported, &file.path).await?;
+            file.sha256 = Some(Digest::of(&bytes));
+            work.put(&new.key(file), bytes.into()).await?;
         }
+        new.views = views;
         work.put(Self::POINTER, serde_json::to_vec_pretty(&new)?.into()).await?;
 
         let kept: Vec<String> = previous.iter().chain([&new]).map(Self::folder).collect();

@@ -17,7 +17,7 @@ impl Publication {
         let (copies, mut paths) = (copies_of(work)?, Vec::new());
         let lack = || format!("the published views lack {}; run `pricetrail transform`", T::VIEW);
         for file in &self.views.get(T::VIEW).with_context(lack)?.files {
-            paths.push(on_disk(work, self.key(file), copies.as_ref()).await?);
+            paths.push(on_disk(work, self.key(file), copies.as_ref(), None).await?);
         }
         rows_in(paths)?.filter(|row| row.as_ref().map_or(true, &mut wanted)).collect()
     }

@@ -3,15 +3,11 @@
 //! A search is one pass over a short entry and the folded text of each offer. Each order is sorted
 //! once, when the publication is opened.
 
-use std::fmt;
-use std::str::FromStr;
-
 use anyhow::Result;
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::civil::Date;
 use memchr::memmem::Finder;
+use pricetrail_model::Amount;
 use pricetrail_model::text::words;
-use pricetrail_model::{Amount, UsageError};
 use pricetrail_tables::choices;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -31,29 +27,6 @@ choices! {
     Kind { Departure, Product }
     /// An order of offers. Prices are ordered within each currency, and `site` has current offers first.
     Sort { Site, Name, LowestPrice, HighestPrice, DeepestMarkdown, Departure }
-}
-
-/// An `offer_id`. It is read in either alphabet of Base64, and written in the one that suits a URL.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct OfferKey([u8; 16]);
-
-impl FromStr for OfferKey {
-    type Err = UsageError;
-
-    fn from_str(text: &str) -> Result<Self, UsageError> {
-        // A CSV has an apostrophe before a leading `+`, which would else start a formula.
-        let plain =
-            text.trim_start_matches('\'').trim_end_matches('=').replace('+', "-").replace('/', "_");
-        let bytes =
-            BASE64_URL_SAFE_NO_PAD.decode(plain).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or_else(|| UsageError::new(format!("{text:?} is not an offer id")))
-    }
-}
-
-impl fmt::Display for OfferKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&BASE64_URL_SAFE_NO_PAD.encode(self.0))
-    }
 }
 
 /// What offers to find. All that is given must hold.
@@ -123,7 +96,6 @@ fn unpadded(word: &str) -> &str {
 /// What the index is made from.
 #[derive(Deserialize)]
 struct Source {
-    offer_id: String,
     site: String,
     offer_status: Status,
     availability: Availability,
@@ -145,8 +117,8 @@ struct Source {
 }
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 19] = [
-    "offer_id", "site", "offer_status", "availability", "price", "regular_price", "currency", "departure_date",
+const COLUMNS: [&str; 18] = [
+    "site", "offer_status", "availability", "price", "regular_price", "currency", "departure_date",
     "name", "variant", "brand", "category", "colour", "size", "operator", "destination", "sku", "gtin", "mpn",
 ];
 
@@ -169,7 +141,6 @@ pub(crate) struct OfferIndex {
     sites: Vec<String>,
     entries: Vec<Entry>,
     text: Vec<u8>,
-    keys: Vec<(OfferKey, u32)>,
     /// The positions in each [`Sort`].
     orders: Vec<Vec<u32>>,
 }
@@ -178,7 +149,6 @@ impl OfferIndex {
     pub(crate) fn build(table: &Table) -> Result<Self> {
         let mut index = Self::default();
         index.entries.reserve_exact(table.len());
-        index.keys.reserve_exact(table.len());
         for group in table.scan(&COLUMNS) {
             group?.into_iter().try_for_each(|offer| index.push(offer))?;
         }
@@ -186,7 +156,6 @@ impl OfferIndex {
     }
 
     fn push(&mut self, offer: Source) -> Result<()> {
-        self.keys.push((offer.offer_id.parse()?, self.entries.len().try_into()?));
         if self.sites.last() != Some(&offer.site) {
             self.sites.push(offer.site);
         }
@@ -217,7 +186,6 @@ impl OfferIndex {
 
     fn finish(mut self) -> Self {
         self.text.shrink_to_fit();
-        self.keys.sort_unstable();
         self.orders = Sort::VARIANTS.iter().map(|&sort| self.order(sort)).collect();
         self
     }
@@ -245,11 +213,6 @@ impl OfferIndex {
     fn text(&self, at: usize) -> &[u8] {
         let start = at.checked_sub(1).map_or(0, |before| self.entries[before].text_end);
         &self.text[start..self.entries[at].text_end]
-    }
-
-    pub(crate) fn position(&self, key: OfferKey) -> Option<usize> {
-        let found = self.keys.binary_search_by_key(&key, |(key, _)| *key).ok()?;
-        Some(self.keys[found].1 as usize)
     }
 
     pub(crate) fn search(&self, search: &OfferSearch, sites: &[SiteSummary]) -> Vec<usize> {
@@ -310,14 +273,8 @@ mod tests {
             json!({ "name": "Mütze Tromsø", "gtin": "4006381333931", "price": "1000", "currency": "CHF" }),
         ];
         let mut index = OfferIndex::default();
-        for (at, mut offer) in (0..).zip(offers) {
-            let id = OfferKey([at; 16]).to_string();
-            let rest = [
-                ("offer_id", &*id),
-                ("site", "a"),
-                ("offer_status", "on_offer"),
-                ("availability", "unknown"),
-            ];
+        for mut offer in offers {
+            let rest = [("site", "a"), ("offer_status", "on_offer"), ("availability", "unknown")];
             for (column, value) in rest {
                 offer.as_object_mut().unwrap().entry(column).or_insert(value.into());
             }
@@ -349,13 +306,5 @@ mod tests {
     fn prices_are_ordered_within_a_currency_and_missing_ones_last() {
         assert_eq!(found(json!({ "sort": "lowest_price" })), [3, 1, 0, 2]);
         assert_eq!(found(json!({ "sort": "highest_price" })), [3, 0, 1, 2]);
-    }
-
-    #[test]
-    fn an_id_is_read_in_both_alphabets() {
-        let key: OfferKey = "+/+/+/+/+/+/+/+/+/+/+w==".parse().unwrap();
-        assert_eq!(key.to_string().parse(), Ok(key));
-        assert_eq!("'+/+/+/+/+/+/+/+/+/+/+w==".parse(), Ok(key));
-        assert!("+/+/".parse::<OfferKey>().is_err());
     }
 }

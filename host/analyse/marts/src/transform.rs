@@ -32,6 +32,8 @@ const BUILT: &str = "built";
 const BEGUN: &str = "begun";
 /// Ends the stamp from then on, so that a run that is cut short is continued and not repeated.
 const UNFINISHED: &str = "unfinished\n";
+/// How the names of the published models begin.
+const PUBLISHED: &str = "dash_";
 /// The folder of the batches that DuckDB reads.
 const MIRROR: &str = "archive";
 
@@ -127,6 +129,7 @@ impl Transform<'_> {
             stamp,
             full_refresh: self.full_refresh || is_stale,
             is_unfinished: self.full_refresh || is_stale || is_unfinished,
+            may_keep: !(self.full_refresh || is_stale),
             test: self.test,
             archive,
             retired,
@@ -194,6 +197,8 @@ pub struct Session<'a> {
     full_refresh: bool,
     /// Whether every model must be built before any is read.
     is_unfinished: bool,
+    /// Whether the parts that have not changed are taken from the last publication.
+    may_keep: bool,
     test: bool,
     archive: Archive,
     retired: BTreeSet<SiteId>,
@@ -217,7 +222,7 @@ impl Session<'_> {
 
     /// Builds, and publishes every `dash_*` view.
     pub async fn publish(mut self, select: Option<Models>) -> Result<Publication> {
-        let exported = self.build(select, "dash_").await?;
+        let exported = self.build(select, PUBLISHED).await?;
         (self.progress)("publishing");
         let files = files_in(&exported).await?.remove(Inputs::VIEW).unwrap_or_default();
         let mut inputs = Inputs::read(files, &self.heads.unwrap_or_default(), self.retired)?;
@@ -251,6 +256,12 @@ impl Session<'_> {
             tokio::fs::remove_dir_all(&exported).await?;
         }
         tokio::fs::create_dir(&exported).await?;
+        if prefix == PUBLISHED
+            && self.may_keep
+            && let Ok(Some(last)) = Publication::current(&self.work).await
+        {
+            last.hand_on(&self.work, &exported).await?;
+        }
         let mut python = self.dbt.python();
         for (name, _) in std::env::vars_os().filter(|(name, _)| steers_dbt(&name.to_string_lossy()))
         {
@@ -259,6 +270,7 @@ impl Session<'_> {
         python.current_dir(&self.folder).envs(self.variables.iter().cloned());
         python.arg(self.folder.join("project").join(project::SCRIPT)).arg(&exported);
         python.args(["--tied", "--write", prefix]).args(self.test.then_some("--test"));
+        python.args(["--logic", &Digest::of(&self.stamp.text).to_string()]);
         python.args(self.full_refresh.then_some("--full-refresh"));
         python.args(select.iter().flat_map(|models| ["--select", models.select]));
         let ended = follow(python, self.progress, &self.stamp, &exported.join(BEGUN)).await;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::civil::Date;
 use pricetrail_model::text::words;
@@ -11,16 +12,18 @@ use pricetrail_store::Store;
 use serde::Deserialize;
 use tempfile::TempDir;
 
+use crate::keys::Keys;
 use crate::search::{OfferIndex, fold};
 use crate::table::Table;
 use crate::{
     AdviceStatus, AdviceTotal, AdvisedSku, Attention, Change, Choice, Coverage, DayCost, DayPrice,
     DepartureChange, Ground, Held, IndexDay, Ladder, LeadCurve, LeadPrice, MarkdownWeek, Offer,
-    OfferKey, OfferSearch, Pair, Publication, Recommendation, Record, Release, Run, Sighting,
+    OfferKey, OfferSearch, Pair, Part, Publication, Recommendation, Record, Release, Run, Sighting,
     SiteSummary, Slice, Stopped, Style, Verdicts, columns,
 };
 
 const DOWNLOADS_AT_ONCE: usize = 4;
+const FORMER_SERIES: &str = "dash_former_series";
 /// The views that the dashboard shows. The others are only ever read whole.
 const OPENED: &[&str] = &[
     SiteSummary::VIEW,
@@ -30,6 +33,7 @@ const OPENED: &[&str] = &[
     Release::VIEW,
     Offer::VIEW,
     Sighting::VIEW,
+    FORMER_SERIES,
     Change::VIEW,
     Held::VIEW,
     IndexDay::VIEW,
@@ -58,10 +62,12 @@ pub struct Views {
     pub publication: Publication,
     tables: HashMap<&'static str, Table>,
     sites: Vec<SiteSummary>,
-    offers: OfferIndex,
+    keys: Keys,
+    /// Most of a server's memory, and so built only once the publication before is let go.
+    index: OnceLock<Result<OfferIndex>>,
     validities: Vec<Validity>,
     /// Holds the files that came from a bucket.
-    _copies: Option<TempDir>,
+    copies: Option<TempDir>,
 }
 
 /// Where an offer's sightings stand in `dash_history`.
@@ -72,6 +78,20 @@ struct Place {
     history_id: String,
 }
 
+#[derive(Deserialize)]
+struct Former {
+    former_series: String,
+}
+
+/// The order of a series' sightings.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    departure_date: Option<Date>,
+    history_id: String,
+    period_start: Date,
+    period: String,
+}
+
 /// What tells whether a recommendation has gone stale since it was published.
 #[derive(Deserialize)]
 struct Validity {
@@ -80,22 +100,29 @@ struct Validity {
 }
 
 impl Views {
-    /// Opens a folder's files where they are, and copies a bucket's to a temporary folder.
-    pub(crate) async fn open(work: &Store, publication: Publication) -> Result<Self> {
+    /// Opens a folder's files where they are, and copies a bucket's to a temporary folder. It shares
+    /// the copies that the views `before` have of the same bytes.
+    pub(crate) async fn open(
+        work: &Store,
+        publication: Publication,
+        before: Option<&Self>,
+    ) -> Result<Self> {
         let copies = copies_of(work)?;
         let mut files = Vec::new();
         for &name in OPENED {
             let view = publication.views.get(name).with_context(|| {
                 format!("the published views lack {name}; run `pricetrail transform`")
             })?;
-            let keys: Vec<String> = view.files.iter().map(|file| publication.key(file)).collect();
-            let paths = stream::iter(keys).map(|key| on_disk(work, key, copies.as_ref()));
+            let place =
+                |file| (publication.key(file), before.and_then(|it| it.copy_of(name, file)));
+            let places = stream::iter(Vec::from_iter(view.files.iter().map(place)));
+            let paths = places.map(|(key, copy)| on_disk(work, key, copies.as_ref(), copy));
             files.push((name, paths.buffered(DOWNLOADS_AT_ONCE).try_collect().await?));
         }
         tokio::task::spawn_blocking(move || {
             let tables = files.into_iter().map(|(name, paths)| Ok((name, Table::open(paths)?)));
             let tables: HashMap<_, _> = tables.collect::<Result<_>>()?;
-            let offers = OfferIndex::build(&tables[Offer::VIEW])?;
+            let keys = Keys::read(&tables[Offer::VIEW])?;
             let validities = tables[Recommendation::VIEW].scan(&["advice_status", "valid_until"]);
             let validities =
                 validities.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
@@ -103,14 +130,27 @@ impl Views {
                 publication,
                 tables,
                 sites: Vec::new(),
-                offers,
+                keys,
+                index: OnceLock::new(),
                 validities,
-                _copies: copies,
+                copies,
             };
             views.sites = views.select(&[])?;
             Ok(views)
         })
         .await?
+    }
+
+    fn copy_of(&self, view: &str, file: &Part) -> Option<PathBuf> {
+        let mut own = self.publication.views.get(view)?.files.iter();
+        let same = own.find(|own| own.sha256.is_some() && own.sha256 == file.sha256)?;
+        Some(copy_in(self.copies.as_ref()?, &self.publication.key(same)))
+    }
+
+    /// What [`search`](Self::search) needs. The first call builds it, and others wait for that.
+    pub(crate) fn index(&self) -> Result<&OfferIndex> {
+        let built = self.index.get_or_init(|| OfferIndex::build(&self.tables[Offer::VIEW]));
+        built.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// Every site that has a history.
@@ -162,26 +202,42 @@ impl Views {
     }
 
     /// The positions of the [`Offer`]s that fit a search, in its order.
-    pub fn search(&self, search: &OfferSearch) -> Vec<usize> {
-        self.offers.search(search, &self.sites)
+    pub fn search(&self, search: &OfferSearch) -> Result<Vec<usize>> {
+        Ok(self.index()?.search(search, &self.sites))
     }
 
     /// The position of one [`Offer`].
     pub fn offer(&self, key: OfferKey) -> Option<usize> {
-        self.offers.position(key)
+        self.keys.position(key)
     }
 
     /// The positions of the [`Sighting`]s of the offer at a position, oldest first. They include
     /// those under its other URLs.
     pub fn history(&self, offer: usize) -> Result<Vec<usize>> {
-        let Place { site, series, history_id } = self.place(offer)?;
-        self.find::<Sighting>(&[("site", &site), ("series", &series), ("history_id", &history_id)])
+        let place = self.place(offer)?;
+        self.sightings(&place, Some(&place.history_id))
     }
 
     /// The same for all departures of its trip and variant, by departure date.
     pub fn series(&self, offer: usize) -> Result<Vec<usize>> {
-        let Place { site, series, .. } = self.place(offer)?;
-        self.find::<Sighting>(&[("site", &site), ("series", &series)])
+        self.sightings(&self.place(offer)?, None)
+    }
+
+    /// A series is spread over the view's parts, and over its former names.
+    fn sightings(&self, place: &Place, history: Option<&str>) -> Result<Vec<usize>> {
+        let (site, formers) = (place.site.as_str(), &self.tables[FORMER_SERIES]);
+        let found = formers.find(&[("site", site), ("series", &place.series)])?;
+        let formers: Vec<Former> = formers.read(&["former_series"], &found)?;
+        let mut found = Vec::new();
+        for series in formers.iter().map(|it| &it.former_series).chain([&place.series]) {
+            let wanted = [("site", Some(site)), ("series", Some(series)), ("history_id", history)];
+            found.extend(self.filter::<Sighting>(&wanted)?);
+        }
+        let columns = ["departure_date", "history_id", "period_start", "period"];
+        let orders: Vec<Order> = self.table::<Sighting>()?.read(&columns, &found)?;
+        let mut found = Vec::from_iter(orders.into_iter().zip(found));
+        found.sort_unstable();
+        Ok(found.into_iter().map(|(_, position)| position).collect())
     }
 
     /// Where the [`Recommendation`] at a position stands on a day.
@@ -207,15 +263,26 @@ pub(crate) fn copies_of(work: &Store) -> Result<Option<TempDir>> {
     copies.context("cannot make a temporary folder for the published views")
 }
 
+fn copy_in(folder: &TempDir, key: &str) -> PathBuf {
+    folder.path().join(key.replace(['/', '\\'], "-"))
+}
+
+/// `same` is a file that is known to have the bytes of `key`.
 pub(crate) async fn on_disk(
     work: &Store,
     key: String,
     copies: Option<&TempDir>,
+    same: Option<PathBuf>,
 ) -> Result<PathBuf> {
     let Some(folder) = copies else { return Ok(work.locate(&key).into()) };
+    let path = copy_in(folder, &key);
+    if let Some(same) = same
+        && tokio::fs::hard_link(same, &path).await.is_ok()
+    {
+        return Ok(path);
+    }
     let bytes = work.get(&key).await?;
     let bytes = bytes.with_context(|| format!("{} is missing", work.locate(&key)))?;
-    let path = folder.path().join(key.replace(['/', '\\'], "-"));
     let written = tokio::fs::write(&path, bytes).await;
     written.with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)

@@ -47,11 +47,17 @@ fn a_new_period_and_its_price_change_are_published() {
     sell(&first, "20.00");
     publishes(1, 0);
     project.ok("transform").says("Nothing is new");
-    let published = project.ok("transform --json").json()[0]["version"].clone();
-    let file =
-        format!("data/work/marts/{}/dash_history/00000.parquet", published.as_str().unwrap());
+    let history = || {
+        let published = &project.ok("transform --json").json()[0];
+        let file = &published["views"]["dash_history"]["files"][0];
+        let [version, path] = [&published["version"], &file["path"]].map(|it| it.as_str().unwrap());
+        format!("data/work/marts/{version}/{path}")
+    };
+    let (file, read) = (history(), |file: &str| std::fs::read(project.path(file)).unwrap());
+    let whole = read(&file);
     project.write(&file, "torn");
     project.ok("transform").says("Published");
+    assert_eq!(read(&history()), whole);
 
     // Neither a wrong clock, nor strays, nor a batch that is torn changes what is published.
     sell(&second, "18.00");

@@ -88,8 +88,7 @@ fn siblings(views: &Views, offer: &Offer) -> Result<Vec<usize>> {
 
 /// Up to `most` of some positions, with `centre` in their middle if it can be.
 fn around<'a>(positions: &'a [usize], centre: Option<&usize>, most: usize) -> &'a [usize] {
-    let centre =
-        positions.partition_point(|position| centre.is_none_or(|centre| position < centre));
+    let centre = positions.iter().position(|it| Some(it) == centre).unwrap_or(positions.len());
     let end = positions.len().min(most.max(centre + most / 2));
     &positions[end.saturating_sub(most)..end]
 }

@@ -28,7 +28,7 @@ const RARE: [&str; 8] = [
 pub(super) async fn page(State(app): Shared, listing: Listing<OfferSearch>) -> Result<Page> {
     let Listing { filter, paging, here } = listing;
     app.query(move |views| {
-        let found = paging.read::<Offer>(views, &views.search(&filter))?;
+        let found = paging.read::<Offer>(views, &views.search(&filter)?)?;
         let rows = html! {
             @for offer in &found.items {
                 @let which = which(offer);
@@ -130,5 +130,5 @@ fn filters(here: &Here, views: &Views) -> Markup {
 }
 
 pub(super) async fn csv(State(app): Shared, listing: Listing<OfferSearch>) -> Result<Response> {
-    csv::stream::<Offer>(&app, "offers", move |views| Ok(views.search(&listing.filter))).await
+    csv::stream::<Offer>(&app, "offers", move |views| Ok(views.search(&listing.filter)?)).await
 }

@@ -26,28 +26,23 @@ impl Session<'_> {
         let ledgers = Inputs::heads(&self.archive).await?;
         let recipe =
             format!("{}{:?}{reach:?}{sites:?}{ledgers:?}", self.stamp.text, self.variables);
-        // The files are part of it, so that one that is lost or damaged is published again.
-        let receipt = async |publication: &Publication| {
-            let mut text = format!("{recipe}{publication:?}");
-            for file in publication.views.values().flat_map(|view| &view.files) {
-                text += &format!("{:?}", work.get(&publication.key(file)).await?.map(Digest::of));
-            }
-            anyhow::Ok(Digest::of(text).to_string())
-        };
+        let receipt =
+            |publication: &Publication| Digest::of(format!("{recipe}{publication:?}")).to_string();
         if !self.is_unfinished
             && !self.test
             && self.folder.join(super::DATABASE).exists()
             && let Ok(Some(last)) = Publication::current(&work).await
             && last.inputs.sites == sites
             && let Some(kept) = store.get(&key).await?
-            && kept == receipt(&last).await?
+            && kept == receipt(&last)
+            && last.is_sound(&work).await?
         {
             self.lease.release().await;
             return Ok(last);
         }
         store.delete(&key).await?;
         let publication = self.publish(None).await?;
-        store.put(&key, receipt(&publication).await?.into()).await?;
+        store.put(&key, receipt(&publication).into()).await?;
         Ok(publication)
     }
 
