@@ -210,6 +210,11 @@ def time_requests(client: Client, observations: list[str]) -> None:
     )
 
 
+def memory(pid: int) -> str:
+    status = Path(f"/proc/{pid}/status").read_text(encoding="utf-8").splitlines()
+    return " ".join(line for line in status if line.startswith(("VmHWM", "VmRSS")))
+
+
 def measure(binary: Path, folder: Path) -> None:
     rows = subprocess.check_output(
         [binary, "rows", "--site", "large", "--json"], cwd=folder
@@ -223,6 +228,7 @@ def measure(binary: Path, folder: Path) -> None:
             client = Client(json.loads(server.stdout.readline())["url"])
             print(f"Started in {time.perf_counter() - started:.1f} s")
             time_requests(client, observations)
+            print("Before the swap:", memory(server.pid))
 
             # A new time of publishing makes it open the same files anew.
             pointer = folder / "data/work/marts/current.json"
@@ -239,14 +245,7 @@ def measure(binary: Path, folder: Path) -> None:
             print(
                 f"All offers as CSV: {size / 1e6:.0f} MB in {time.perf_counter() - started:.1f} s"
             )
-            status = Path(f"/proc/{server.pid}/status").read_text(encoding="utf-8")
-            print(
-                *(
-                    line
-                    for line in status.splitlines()
-                    if line.startswith(("VmHWM", "VmRSS"))
-                )
-            )
+            print("After it:", memory(server.pid))
         finally:
             server.terminate()
 

@@ -17,7 +17,8 @@ fn without_python(project: &Project, line: &str) -> Output {
 }
 
 fn rows(publication: &Value, view: &str) -> u64 {
-    publication["views"][view]["files"][0]["rows"].as_u64().unwrap()
+    let files = publication["views"][view]["files"].as_array().unwrap();
+    files.iter().map(|file| file["rows"].as_u64().unwrap()).sum()
 }
 
 #[test]
