@@ -329,7 +329,7 @@ run "with_a_catalogue_and_vertex_ai" {
   }
 
   assert {
-    condition     = join(" ", google_cloud_run_v2_job.this["catalogue/europe-west3"].template[0].template[0].containers[0].args) == "catalogue import gs://acme-exports/daily/products.csv --json" && strcontains(output.settings, "\n\n[catalogue]\nfile = \"gs://acme-exports/daily/products.csv\"\n\n[bigquery]\n")
+    condition     = join(" ", google_cloud_run_v2_job.this["catalogue/europe-west3"].template[0].template[0].containers[0].args) == "catalogue import --if-changed gs://acme-exports/daily/products.csv --json" && strcontains(output.settings, "\n\n[catalogue]\nfile = \"gs://acme-exports/daily/products.csv\"\n\n[bigquery]\n")
     error_message = "The job imports the file that the settings name."
   }
 
