@@ -239,7 +239,7 @@ variable "operators" {
 }
 
 variable "dashboard" {
-  description = "Serves the dashboard to these viewers, such as group:pricing@example.com. Its memory holds two versions of the published files and of their index. always_on spares the first viewer a wait."
+  description = "Serves the dashboard to these viewers, such as group:pricing@example.com. Its memory holds a search index and up to two versions of the published files. always_on spares the first viewer a wait."
   type = object({
     viewers    = set(string)
     memory_gib = optional(number, 8)

@@ -75,7 +75,7 @@ models:
   - name: dash_history
     description: >-
       One offer in one period. Within a part, a history's rows stand together, and so do a trip's.
-    config: { meta: { sorted_by: [part_start, site, series, departure_date, history_id, period_start, period], is_large: true } }
+    config: { meta: { sorted_by: [part_start, site, series, departure_date, history_id, period_start, period], group_rows: 4096, is_large: true } }
     data_tests:
       - grain: { arguments: { columns: [history_id, period] } }
 

@@ -85,9 +85,8 @@ def enlarge(marts: Path) -> None:
     small, large = marts / pointer["version"], marts / "large"
     large.mkdir()
     described = (DBT / "models/dash/_dash.yml").read_text(encoding="utf-8")
-    metas = {
-        m["name"]: m["config"]["meta"] for m in yaml.safe_load(described)["models"]
-    }
+    models = yaml.safe_load(described)["models"]
+    metas = {m["name"]: m["config"]["meta"] for m in models if "meta" in m["config"]}
     database = connect(str(large / "sort.duckdb"))
     database.execute("create macro capture(id) as 'shop.2026-W52.' || md5(id)")
     copies = OBSERVATIONS // sum(
