@@ -66,7 +66,9 @@ async fn look(work: &Store, state: &watch::Sender<State>) -> Duration {
     let is_quick = problem.is_none() && !work.locate("").contains("://");
     let views = opened.unwrap_or(held);
     state.send_replace(State { views: views.clone(), problem });
-    // A search reports what goes wrong here.
-    drop(tokio::task::spawn_blocking(move || views.map(|views| views.index().is_ok())).await);
+    if let Some(views) = views.filter(|views| !views.is_indexed()) {
+        // A search reports what goes wrong here.
+        drop(tokio::task::spawn_blocking(move || views.index().is_ok()).await);
+    }
     if is_quick { FOLDER_PAUSE } else { LONG_PAUSE }
 }

@@ -147,6 +147,10 @@ impl Views {
         Some(copy_in(self.copies.as_ref()?, &self.publication.key(same)))
     }
 
+    pub(crate) fn is_indexed(&self) -> bool {
+        self.index.get().is_some()
+    }
+
     /// What [`search`](Self::search) needs. The first call builds it, and others wait for that.
     pub(crate) fn index(&self) -> Result<&OfferIndex> {
         let built = self.index.get_or_init(|| OfferIndex::build(&self.tables[Offer::VIEW]));
