@@ -188,14 +188,6 @@ impl Archive {
         Ok(String::from_utf8(bytes.into())?)
     }
 
-    /// The contents of a release.
-    pub async fn parser(&self, release: &Release) -> Result<Parser> {
-        Ok(Parser {
-            module: self.module(release).await?,
-            selectors: self.selectors(release).await?,
-        })
-    }
-
     /// Stores `parser` as the version after `log`'s highest. Gives `None` if someone else extended
     /// the log first; either way `log` gains the entry that took the place.
     pub async fn publish(
