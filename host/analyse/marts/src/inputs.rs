@@ -22,10 +22,8 @@ pub struct Inputs {
     /// The sites that the registry had retired.
     pub retired: BTreeSet<SiteId>,
     /// The sites that were our own.
-    #[serde(default)]
     pub own: BTreeSet<SiteId>,
     /// How many objects had been accepted as lost.
-    #[serde(default)]
     pub losses: usize,
 }
 
