@@ -30,7 +30,7 @@ pub use future::ensure_not_ahead;
 pub use history::{Excerpt, Scope};
 pub use identity::recognise_renamed;
 pub use progress::Progress;
-pub use reader::{ENGINE_DIGEST, LoadedParser, Reader};
+pub use reader::{LoadedParser, Reader};
 pub use runs::RunSummary;
 pub use services::Services;
 pub use sightings::{Answer, precedence};

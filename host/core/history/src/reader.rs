@@ -1,10 +1,10 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use pricetrail_archive::{Archive, CaptureEntry, Damaged, Parser, decode_release, keys};
 use pricetrail_model::{Capture, Digest, Page, Reading, Release};
-use pricetrail_sandbox::{ENGINE, HostFailure, Mode, Module, Options, Sandbox};
+use pricetrail_sandbox::{ENGINE, ENGINE_DIGEST, HostFailure, Mode, Module, Options, Sandbox};
 use pricetrail_tables::Parsed;
 use quick_cache::sync::Cache;
 use tokio::sync::{OnceCell, Semaphore};
@@ -13,9 +13,6 @@ use tracing::Instrument;
 
 /// Pages on their way from the store for each parsing thread: enough to hide 50 ms of latency.
 const READ_AHEAD: usize = 48;
-
-/// The digest of this version's engine.
-pub static ENGINE_DIGEST: LazyLock<Digest> = LazyLock::new(|| Digest::of(ENGINE));
 
 /// A parser that is ready to run. Clones share it.
 #[derive(Clone)]

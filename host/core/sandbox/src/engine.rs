@@ -7,6 +7,9 @@ use pricetrail_model::Digest;
 /// The stock engine: the module of every site that has none of its own.
 pub const ENGINE: &[u8] = include_bytes!("../../../../parsers/built/engine.wasm");
 
+/// The digest of this version's engine.
+pub static ENGINE_DIGEST: LazyLock<Digest> = LazyLock::new(|| Digest::of(ENGINE));
+
 /// The SHA-256 of the engine of each earlier version. A release names only its module's digest, so
 /// this list is what tells an old engine from a site's own module, and from a later version's.
 const EARLIER: [(&str, &str); 1] =
@@ -26,8 +29,7 @@ pub enum Origin {
 impl Origin {
     /// The origin of the module with this digest.
     pub fn of(module: Digest) -> Self {
-        static CURRENT: LazyLock<Digest> = LazyLock::new(|| Digest::of(ENGINE));
-        if module == *CURRENT {
+        if module == *ENGINE_DIGEST {
             return Self::CurrentEngine;
         }
         let earlier = EARLIER.iter().find(|(_, digest)| *digest == module.to_string());

@@ -31,7 +31,7 @@ use anyhow::Result;
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 pub use crate::contract::{Mode, SelectorsError};
-pub use crate::engine::{ENGINE, Origin};
+pub use crate::engine::{ENGINE, ENGINE_DIGEST, Origin};
 pub use crate::failure::HostFailure;
 pub use crate::limits::Limits;
 pub use crate::module::Module;

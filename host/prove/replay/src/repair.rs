@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use pricetrail_archive::{Damaged, Link, Signature, keys};
-use pricetrail_history::{ENGINE_DIGEST, Scope, Services};
+use pricetrail_history::{Scope, Services};
 use pricetrail_model::{Digest, SiteId};
-use pricetrail_sandbox::ENGINE;
+use pricetrail_sandbox::{ENGINE, ENGINE_DIGEST};
 use pricetrail_store::Created;
 
 use crate::AuditReport;
