@@ -1,9 +1,8 @@
 mod trial;
 
 use anyhow::Result;
-use jiff::tz::Offset;
 use pricetrail_collect::{SiteStanding, standings, unblock};
-use pricetrail_model::{Cadence, Clock, SiteId};
+use pricetrail_model::{Cadence, Clock, SiteId, utc_day};
 use pricetrail_registry::{Country, Currency, HttpUrl, LegalStatus, Locale, NewSite};
 use url::Url;
 
@@ -105,7 +104,7 @@ fn add(
     app: &App,
     Add { site, start, country, locale, currency, cadence, include, exclude, origin, approved_by }: Add,
 ) -> Result<Exit> {
-    let today = Offset::UTC.to_datetime(Clock::system().now()).date();
+    let today = utc_day(Clock::system().now());
     let new = NewSite {
         start,
         origins: origin,

@@ -3,8 +3,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use jiff::tz::Offset;
-use pricetrail_model::SiteId;
+use pricetrail_model::{SiteId, utc_day};
 use url::{Host, Url};
 
 use crate::{Caps, FetchSettings, Legal, LegalStatus, Proxy, Settings, Site};
@@ -26,7 +25,7 @@ pub enum Refusal {
 impl Legal {
     /// Whether the approval holds at `now`.
     pub fn check(&self, now: Timestamp) -> Result<(), Refusal> {
-        let today = Offset::UTC.to_datetime(now).date();
+        let today = utc_day(now);
         let signed = self.on.filter(|_| self.by.as_ref().is_some_and(|by| !by.trim().is_empty()));
         match (self.status, signed, self.expires) {
             (LegalStatus::Pending | LegalStatus::Refused, ..) => Err(Refusal::Status(self.status)),
