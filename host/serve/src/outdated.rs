@@ -65,7 +65,7 @@ async fn changes(app: &Arc<App>, views: &Arc<Views>) -> Result<Arc<Changes>> {
 }
 
 async fn look(app: Arc<App>, views: Arc<Views>) -> Result<Arc<Changes>> {
-    let is_bucket = app.services.archive.store().locate("").contains("://");
+    let is_bucket = app.services.archive.store().is_bucket();
     let _alone = app.outdated.looking.lock().await;
     let life = if is_bucket { BUCKET_LIFE } else { FOLDER_LIFE };
     if let Some(changes) = app.outdated.within(life, &views) {

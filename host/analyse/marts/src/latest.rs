@@ -63,7 +63,7 @@ async fn look(work: &Store, state: &watch::Sender<State>) -> Duration {
     if let Some(problem) = problem.as_ref().filter(|_| problem != state.borrow().problem) {
         tracing::warn!("{problem}");
     }
-    let is_quick = problem.is_none() && !work.locate("").contains("://");
+    let is_quick = problem.is_none() && !work.is_bucket();
     let views = opened.unwrap_or(held);
     state.send_replace(State { views: views.clone(), problem });
     if let Some(views) = views.filter(|views| !views.is_indexed()) {

@@ -262,8 +262,7 @@ impl Views {
 
 /// A folder for the files of a work store that is a bucket.
 pub(crate) fn copies_of(work: &Store) -> Result<Option<TempDir>> {
-    let is_remote = work.locate("").contains("://");
-    let copies = is_remote.then(|| TempDir::with_prefix("pricetrail-views-")).transpose();
+    let copies = work.is_bucket().then(|| TempDir::with_prefix("pricetrail-views-")).transpose();
     copies.context("cannot make a temporary folder for the published views")
 }
 

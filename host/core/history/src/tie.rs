@@ -109,7 +109,7 @@ impl Services {
         let Some(link) = first_link(&self.archive).await? else { return Ok(false) };
         let (text, file) = (format!("{link}\n"), self.workspace.root().join(FILE));
         // A cloud's jobs share the work bucket, and cannot write to their workspace.
-        let is_shared = self.workspace.settings().storage.work.contains("://") && !file.exists();
+        let is_shared = self.work.is_bucket() && !file.exists();
         let is_same = || fs::read_to_string(&file).is_ok_and(|stored| stored == text);
         if is_shared || !(is_same() || write_whole(&file, &text).is_ok()) {
             self.work.put(FILE, text.into()).await?;

@@ -74,6 +74,11 @@ impl Store {
         self.0.locate(key)
     }
 
+    /// Whether it lies in a bucket, and not in a folder.
+    pub fn is_bucket(&self) -> bool {
+        self.locate("").contains("://")
+    }
+
     /// The whole object, or `None` if there is none.
     pub async fn get(&self, key: &str) -> Result<Option<Bytes>> {
         self.0.get(key).await.with_context(|| format!("cannot read {}", self.locate(key)))
