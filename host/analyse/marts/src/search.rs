@@ -1,7 +1,7 @@
 //! Finding offers among millions.
 //!
 //! A search is one pass over a short entry and the folded text of each offer. Each order is sorted
-//! once, when the publication is opened.
+//! once, when the index is built.
 
 use anyhow::Result;
 use jiff::civil::Date;

@@ -1,8 +1,9 @@
 //! What a pricing team gives the marts, and what it gets back. dbt does all the calculating.
 //!
 //! [`Rates`] of exchange and a vendor's [`Feed`] take spreadsheets into the archive. A [`Bulletin`]
-//! posts the published alerts, each at most once. [`advice`] applies the team's rules, records the
-//! recommendations and exports them. Neither goes out unless [`freshness`] finds it current.
+//! posts the published alerts, and marks any that may be a repeat. [`advice`] applies the team's
+//! rules, records the recommendations and exports them. Neither goes out unless [`freshness`] finds
+//! it current.
 //!
 //! ```
 //! use pricetrail_pricing::Rates;

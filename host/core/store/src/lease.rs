@@ -12,7 +12,7 @@ pub(crate) static KEEPERS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::ne
 /// The sole right to something, among all processes that share a work store.
 ///
 /// It ends when it is dropped or its holder dies: at once in a folder, and when it expires in a
-/// bucket. Leases serve politeness only. Correctness rests on create-only writes.
+/// bucket. The archive's correctness rests on create-only writes, and never on a lease.
 pub struct Lease {
     /// Dropping this ends the lease.
     held: Box<dyn Any + Send + Sync>,
