@@ -1,9 +1,11 @@
 //! One review, from its pages to what it records.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::once;
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use pricetrail_archive::{
     Belief, Cause, Comparison, Hold, HoldState, PeriodView, ReadingRef, ReleaseLog, Review,
     Suspicion,
@@ -12,8 +14,9 @@ use pricetrail_history::{Draft, Reader, Role, Services, SiteWriter};
 use pricetrail_model::{Period, ReleaseChoice, RequestKind, Version};
 
 use crate::answers::{Answers, Flaw, lost_offers};
-use crate::compare::{compare, ids_last};
+use crate::compare::compare;
 use crate::former::missed_sales;
+use crate::ids::LastingIds;
 use crate::page::{Page, Row};
 use crate::past::Past;
 use crate::prices::{Range, factor, is_sale, mismatch, steeply_below};
@@ -31,30 +34,53 @@ pub async fn review_run(
     writer: &mut SiteWriter,
     period: Period,
 ) -> Result<Vec<String>> {
-    let site = Site::of(services, writer);
-    let view = writer.period(period).await?;
-    let readings: Vec<_> =
-        view.readings(Belief::Newest).filter(|reading| !reading.capture.imported).collect();
-    let pages = Page::stored(services, &readings).await?;
-    let is_new = |(_, reading): &(&Page, &ReadingRef<'_>)| {
-        !view.status(reading.manifest.run.as_ref()).counts()
-    };
-    let judged: Vec<_> = pages.iter().zip(&readings).filter(is_new).map(|(page, _)| page).collect();
-    let past = Past::of(services, view, &pages).await?;
-    let (mut review, earlier) =
-        Case { services, site: &site, view, past: &past }.judge(&pages, &judged).await?;
+    let (site, mut reviewed, mut damage) = (Site::of(services, writer), HashSet::new(), Vec::new());
+    loop {
+        let view = writer.period(period).await?;
+        let is_due = |reading: &ReadingRef<'_>| {
+            !view.status(reading.manifest.run.as_ref()).counts()
+                && !reviewed.contains(&reading.capture.id)
+        };
+        let readings = next_attempts(view, is_due);
+        let due = Vec::from_iter(readings.iter().map(is_due));
+        if !due.contains(&true) {
+            return Ok(damage.into_iter().unique().collect());
+        }
+        let pages = Page::stored(services, &readings).await?;
+        let judged = Vec::from_iter(pages.iter().zip(due).filter(|it| it.1).map(|it| it.0));
+        reviewed.extend(judged.iter().map(|page| page.id().clone()));
+        let past = Past::of(services, view, &pages).await?;
+        let (mut review, earlier) =
+            Case { services, site: &site, view, past: &past }.judge(&pages, &judged).await?;
 
-    // A quarantined run's rows are judged again with each later run, and a killed run's too.
-    review.holds.retain(|hold| view.hold(&hold.observation_id).is_none());
-    review.doubts.retain(|doubt| {
-        view.reading(&doubt.capture_id, Belief::Newest)
-            .and_then(|reading| view.doubt(reading))
-            .is_none()
-    });
-    keep_new(&mut review.comparisons, view);
-    writer.record(period, Role::Collection { fetching: false }, review).await?;
-    record_decisions(writer, earlier).await?;
-    Ok(past.damage)
+        // A quarantined run's rows are judged again with each later run, and a killed run's too.
+        review.holds.retain(|hold| view.hold(&hold.observation_id).is_none());
+        review.doubts.retain(|doubt| {
+            view.reading(&doubt.capture_id, Belief::Newest)
+                .and_then(|reading| view.doubt(reading))
+                .is_none()
+        });
+        keep_new(&mut review.comparisons, view);
+        writer.record(period, Role::Collection { fetching: false }, review).await?;
+        record_decisions(writer, earlier).await?;
+        damage.extend(past.damage);
+    }
+}
+
+/// A reading for each slot that was collected, in the order committed. One run may have read several
+/// attempts at a slot, and any of them stands once the others are doubted, so each gets its turn.
+fn next_attempts<'v>(
+    view: &'v PeriodView,
+    is_due: impl Fn(&ReadingRef<'_>) -> bool,
+) -> Vec<ReadingRef<'v>> {
+    let next = |standing: ReadingRef<'v>| {
+        let attempts = view.attempts(standing.capture.slot());
+        let others = attempts.filter_map(|entry| view.reading(&entry.id, Belief::Newest));
+        let mut turns = once(standing).chain(others.filter(|it| view.doubt(*it).is_none()));
+        turns.find(&is_due).unwrap_or(standing)
+    };
+    let collected = view.readings(Belief::Newest).filter(|reading| !reading.capture.imported);
+    collected.map(next).sorted_by_key(|reading| reading.manifest.sequence).collect()
 }
 
 /// Reviews the readings of an import or a correction, so that they are committed with their holds.
@@ -258,9 +284,9 @@ impl<'a> Case<'a> {
         judged: &[&Page],
     ) -> Result<(Witnesses<'a>, Vec<Comparison>)> {
         let Self { services, site, past, .. } = *self;
-        let ids_last = ids_last(past, pages);
+        let lasting = LastingIds::among(services, past, pages).await?;
         let comparing = stream::iter(0..judged.len())
-            .map(|at| compare(services, &site.log, past, judged[at], ids_last));
+            .map(|at| compare(services, &site.log, past, judged[at], &lasting));
         let mut comparing = std::pin::pin!(comparing.buffered(services.reader.window()));
         let (mut befores, mut comparisons) = (HashMap::new(), Vec::new());
         while let Some(compared) = comparing.try_next().await? {

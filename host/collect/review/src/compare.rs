@@ -9,6 +9,7 @@ use pricetrail_history::Services;
 use pricetrail_model::{Amount, Availability, ObservationId, ReleaseChoice};
 
 use crate::answers::lost_offers;
+use crate::ids::LastingIds;
 use crate::opinion::Opinion;
 use crate::page::{Page, Row};
 use crate::past::Past;
@@ -34,33 +35,13 @@ pub(crate) struct Compared {
     pub(crate) befores: Vec<(ObservationId, Before)>,
 }
 
-/// Whether most offers of the `pages` that another release read last have kept their ids.
-pub(crate) fn ids_last<'a>(past: &Past, pages: impl IntoIterator<Item = &'a Page>) -> bool {
-    let pairs = pages.into_iter().filter_map(|now| Some((past.last_good(now)?, now)));
-    mostly_kept(pairs.filter(|(then, now)| then.release != now.release && now.has_offers()))
-}
-
-fn mostly_kept<'a>(pairs: impl IntoIterator<Item = (&'a Page, &'a Page)>) -> bool {
-    let (mut kept, mut all) = (0, 0);
-    for (then, now) in pairs {
-        let same = kept_offers(then, now);
-        kept += same;
-        all += now.rows.len().max(same + lost_offers(now, then).count());
-    }
-    2 * kept > all
-}
-
-fn kept_offers(then: &Page, now: &Page) -> usize {
-    then.rows.iter().filter(|row| now.has_offer(&row.offer_id)).count()
-}
-
 /// Compares a page with each earlier one that another release read and that had its offers.
 pub(crate) async fn compare(
     services: &Services,
     log: &ReleaseLog,
     past: &Past,
     page: &Page,
-    ids_last: bool,
+    lasting: &LastingIds,
 ) -> Result<Compared> {
     // The marts take no offer for new or gone on a page that was read in part, and look past it.
     let (good, whole) = (past.last_good(page), past.last_whole(page));
@@ -96,7 +77,7 @@ pub(crate) async fn compare(
             }
         }
         if is_own_past || whole.is_some_and(|whole| whole.id() == then.id()) {
-            compared.changes.extend(pair.changes_of_stock(ids_last));
+            compared.changes.extend(pair.changes_of_stock(lasting));
         }
     }
     Ok(compared)
@@ -228,15 +209,12 @@ impl<'a> Pair<'a> {
         self.old.is_none()
     }
 
-    /// The two releases as one parser, if they give most offers the same ids and both read stock or
-    /// neither does. A page has few offers, so the site's speak for it unless it has kept none.
-    fn as_stored(&self, ids_last: bool) -> Option<Both> {
+    /// The two releases as one parser, if they give the same ids and both read stock or neither does.
+    fn as_stored(&self, lasting: &LastingIds) -> Option<Both> {
         let Self { then, now, .. } = *self;
-        let has_kept_any = kept_offers(then, now) > 0 || lost_offers(now, then).next().is_none();
-        let has_same_ids = mostly_kept([(then, now)]) || ids_last && has_kept_any;
         let reads_stock =
             |page: &Page| page.rows.iter().any(|row| row.availability != Availability::Unknown);
-        (has_same_ids && reads_stock(then) == reads_stock(now)).then(|| Both {
+        (lasting.between(then, now) && reads_stock(then) == reads_stock(now)).then(|| Both {
             then: then.clone(),
             now: now.clone(),
             has_ids_of: [true; 2],
@@ -244,8 +222,8 @@ impl<'a> Pair<'a> {
     }
 
     /// The offers that came or went, and those of an item that sold out or came back.
-    fn changes_of_stock(&self, ids_last: bool) -> Vec<Comparison> {
-        let stored = self.as_stored(ids_last);
+    fn changes_of_stock(&self, lasting: &LastingIds) -> Vec<Comparison> {
+        let stored = self.as_stored(lasting);
         // The stored rows speak only of an offer that no one parser knows.
         let any = |row: &Row, side: usize, test: &dyn Fn(&Both) -> bool| {
             let all = [&self.new, &self.old, &self.automatic].into_iter().flatten();

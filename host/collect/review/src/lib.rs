@@ -20,6 +20,7 @@ mod case;
 mod compare;
 mod decisions;
 mod former;
+mod ids;
 mod opinion;
 mod page;
 mod past;

@@ -315,7 +315,7 @@ async fn still_listed(
 }
 
 /// A URL without its origin, which the operator may change.
-fn target(url: &Url) -> &str {
+pub(crate) fn target(url: &Url) -> &str {
     &url[Position::BeforePath..]
 }
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use pricetrail_simulation::{Conduct, Tally, Verdict, simulate};
 use pricetrail_testkit::skip;
 
-/// The last two have offers that vanish and sell out across a change of parser.
-const DEFAULT_SEEDS: &str = "0,2166,3004";
+/// The last three have offers that vanish and sell out across a change of parser.
+const DEFAULT_SEEDS: &str = "0,2166,3004,4150";
 /// The seeds of the operators who let wrong prices through.
 const UNGUARDED: u64 = 900_000;
 const CREDULOUS: u64 = 900_001;

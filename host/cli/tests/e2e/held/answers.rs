@@ -1,9 +1,11 @@
 //! Answers that are not the page, or not their own page.
 
+use pricetrail_collect::Stage;
 use pricetrail_testkit::{Reply, Server};
 
 use super::{
-    DEPARTURES, after_a_good_week, held, misread, page, serve, status, twenty_pages, usual,
+    DEPARTURES, SELECTORS, after_a_good_week, held, misread, page, serve, status, twenty_pages,
+    usual,
 };
 
 #[test]
@@ -279,4 +281,17 @@ fn a_new_page_does_not_take_the_product_of_one_that_is_listed_and_down() {
         project.collect_on("2026-03-09");
         assert_eq!(held(&project), ["100.00 other_product"], "{status}");
     }
+}
+
+#[test]
+fn each_attempt_at_a_page_that_one_run_reads_is_judged() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 0..1, |_| usual(7));
+    project.collect_on("2026-03-09");
+    // The second attempt is left unread, and the new release reads the first one again too.
+    project.stage_on("2026-03-10", Stage::Capture);
+    project.publish("shop", &format!("{SELECTORS}sku = {{ css = '.sku' }}"));
+    project.stage_on("2026-03-10", Stage::Parse);
+    assert_eq!(project.prices("--from 2026-W11").len(), 19);
+    assert_eq!(held(&project), ["107.00 other_product"]);
 }
