@@ -11,7 +11,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 /// Interstitials are small. This also spares most real pages the search.
 const LARGEST_CHALLENGE: usize = 256 << 10;
-/// Nor do they have a shop's menus. Counting links is several times faster than the search.
+/// A page with a shop's menus is no brief notice, though a vendor may lay its challenge over one.
 const MOST_LINKS: usize = 150;
 /// The most visible text, in bytes, that a page recognised by its wording alone may have.
 const LONGEST_NOTICE: usize = 1500;
@@ -107,7 +107,8 @@ pub fn challenge_in(headers: &[(String, String)], body: &[u8]) -> Option<String>
         let (vendor, _) = patterns.vendors.iter().find(|(_, marks)| marks.is_match(body))?;
         return Some(format!("a challenge page from {vendor}"));
     }
-    let document = patterns.any_wording.is_match(body).then(|| parse(headers, body))?;
+    let is_worded = has_few_links(body) && patterns.any_wording.is_match(body);
+    let document = is_worded.then(|| parse(headers, body))?;
     notice_in(&document).map(|words| format!("a challenge page that says {words:?}"))
 }
 
@@ -119,7 +120,7 @@ pub(crate) fn only_names_its_status(reason: &str) -> bool {
 /// Whether this answer says little but that the site is down for maintenance.
 pub(crate) fn is_maintenance_notice(headers: &[(String, String)], body: &[u8]) -> bool {
     let says_so = |text: &[u8]| PATTERNS.maintenance.is_match(text);
-    may_be_notice(body) && says_so(body) && {
+    has_few_links(body) && may_be_notice(body) && says_so(body) && {
         let document = parse(headers, body);
         brief_text(&document).is_some()
             && headings(&document).any(|heading| says_so(heading.as_bytes()))
@@ -130,8 +131,12 @@ pub(crate) fn is_maintenance_notice(headers: &[(String, String)], body: &[u8]) -
 fn may_be_notice(body: &[u8]) -> bool {
     body.len() <= LARGEST_CHALLENGE
         && !PATTERNS.not_html.is_match(body)
-        && memchr::memmem::find_iter(body, b"</a>").nth(MOST_LINKS).is_none()
         && !PATTERNS.product_markup.is_match(body)
+}
+
+/// Counting links is several times faster than searching for words.
+fn has_few_links(body: &[u8]) -> bool {
+    memchr::memmem::find_iter(body, b"</a>").nth(MOST_LINKS).is_none()
 }
 
 fn parse<'a>(headers: &[(String, String)], body: &'a [u8]) -> Document<'a> {

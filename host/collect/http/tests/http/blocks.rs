@@ -126,3 +126,9 @@ async fn robots_txt_can_be_blocked_too() {
         assert_eq!(server.paths(), "/robots.txt");
     }
 }
+
+#[test]
+fn a_vendors_challenge_is_seen_over_a_whole_shop_page() {
+    let page = format!("{}<div id='px-captcha'></div>", "<a href=/c>Shoes</a>".repeat(400));
+    assert_eq!(challenge_in(&[], page.as_bytes()).unwrap(), "a challenge page from HUMAN");
+}
