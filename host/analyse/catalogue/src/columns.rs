@@ -24,10 +24,10 @@ columns! {
     BRAND "brand": "brand name" "manufacturer" "marke" "hersteller" "marque" "marca" "merk";
     GTIN "gtin": "ean" "upc" "barcode" "gtin13" "gtin14" "ean13" "ean code" "gtin ean" "ean gtin"
         "ean upc" "upc ean" "code ean" "code barres" "variant barcode" "ean nummer" "ean nr"
-        "ean number" "ean no" "upc code" "gtin nummer" "strichcode";
+        "ean number" "ean no" "upc code" "gtin nummer" "strichcode" "variant barcodes" "ean11";
     MPN "mpn": "manufacturer part number" "mfr part number" "mfr part no" "part number" "part no"
         "model number" "model no" "herstellernummer" "herstellerartikelnummer" "reference fabricant"
-        "google shopping mpn";
+        "google shopping mpn" "google shopping manufacturer part number mpn";
     CATEGORY "category": "product category" "categories" "product type" "kategorie" "warengruppe" "categorie"
         "categoria" "product group" "material group" "merchandise category"
         "google product category" "department";
@@ -42,9 +42,9 @@ columns! {
     SEASON "season": "season code" "saison" "temporada" "stagione" "seizoen";
     EXIT_DATE "exit date": "out date" "off sale date" "end of life" "end of season" "auslaufdatum";
     STORE "store": "store id" "store name" "store no" "location" "warehouse" "branch" "plant"
-        "storage location" "filiale" "lager" "lagerort" "werk" "magasin" "tienda" "negozio";
+        "storage location" "filiale" "lager" "lagerort" "werk" "magasin" "tienda" "negozio" "werks";
     AVAILABILITY "availability": "in stock";
-    PRICE_UNIT "price unit": "per" "preiseinheit" "peinh" "pe";
+    PRICE_UNIT "price unit": "per" "preiseinheit" "peinh" "pe" "kpein";
     SALE_FLAG "on sale": "sale active" "promo active" "sale enabled" "is on sale" "aktion aktiv";
     SALE_PERIOD "sale price effective date": ;
     SALE_START "sale start": "sale start date" "date sale price starts" "special price from date"
@@ -56,7 +56,8 @@ columns! {
         "valid until" "end date" "gultig bis" "aktion bis" "aktionsende" "fin promo" "sale ends" "sale to"
         "sale until" "expires" "expiry" "to" "until" "bis";
 
-    CURRENCY "currency": "currency code" "wahrung" "waehrung" "devise" "moneda" "valuta" "crcy";
+    CURRENCY "currency": "currency code" "wahrung" "waehrung" "devise" "moneda" "valuta" "crcy" "konwa"
+        "waers";
     SALE_PRICE "sale price": "markdown price" "md price" "special price" "promo price" "offer price"
         "promotional price" "discount price" "discounted price" "reduced price" "clearance price"
         "aktionspreis" "angebotspreis" "sonderpreis" "reduzierter preis" "rotpreis" "prix solde"
@@ -65,7 +66,7 @@ columns! {
         "current retail" "current retail price" "aktueller preis" "prix actuel" "precio actual";
     PRICE "price": "unit price" "variant price" "preis" "vk" "vk preis" "vk brutto" "preis brutto"
         "bruttopreis" "verkaufspreis brutto" "prix ttc" "price incl vat" "verkaufspreis" "prix"
-        "prix de vente" "precio" "prezzo" "prijs" "preis je stuck" "stuckpreis";
+        "prix de vente" "precio" "prezzo" "prijs" "preis je stuck" "stuckpreis" "kbetr";
     LIST_PRICE "list price": "retail price" "regular price" "full price" "normal price"
         "listenpreis" "normalpreis" "regularer preis" "prix normal" "prezzo di listino";
     ORIGINAL_PRICE "original price": "compare at price" "variant compare at price" "was price" "was"
@@ -77,7 +78,7 @@ columns! {
         "cost per item" "cost of goods sold" "cogs" "einstandspreis";
     STOCK "stock": "inventory" "quantity" "qty" "stock qty" "stock quantity" "on hand" "bestand"
         "lagerbestand" "existencias" "giacenza" "voorraad" "stock on hand" "soh" "qty on hand"
-        "inventory quantity" "variant inventory qty" "frei verwendbar" "unrestricted";
+        "inventory quantity" "variant inventory qty" "frei verwendbar" "unrestricted" "labst";
 }
 
 /// The columns that name one of our products and its country, in any file.
@@ -190,7 +191,7 @@ impl Hint {
     pub(crate) fn of(title: &str) -> Option<Self> {
         const PRICES: &str = "price preis prix precio prezzo prijs pris vk retail";
         const REDUCED: &str = "sale special promo clearance now offer ticket md md1 md2 md3 csp reduziert \
-            aktion soldes aanbieding";
+            aktion soldes aanbieding rebaja rebajas oferta saldo saldi";
         const DISCOUNTS: &str =
             "discount markdown reduction rabatt remise descuento sconto korting";
         const OTHERS: &str = "cost purchase buying buy supplier wholesale trade transfer achat \

@@ -153,6 +153,7 @@ impl<'a> Terms<'a> {
         let money = |number: Decimal| {
             amount(if units > Decimal::ONE { (number / units).normalize() } else { number })
         };
+        let mut unread = Vec::new();
         for &(column, term) in &self.columns {
             let Some(text) = row.text(column) else { continue };
             let country = term.country.or(country);
@@ -205,16 +206,28 @@ impl<'a> Terms<'a> {
             if !used {
                 let what = format!("{text:?} is not a {}, and is not used", term.measure.name());
                 notes.add("numbers not used", row.mistake(what));
+                unread.extend((!says_none(text)).then_some((country, term.measure)));
             }
         }
         let is_sold_out = row.text(self.availability).is_some_and(is_no);
-        let settled =
-            share_common_terms(markets, row)?.into_iter().map(|Stated { mut terms, prices }| {
+        let settled = share_common_terms(markets, row, notes)?.into_iter().map(
+            |Stated { mut terms, mut prices }| {
+                // A price that cannot be read may be the one that we sell at.
+                let overrides = |&(country, measure): &(Option<&str>, Measure)| {
+                    (country.is_none() || country == terms.country)
+                        && prices.first().is_some_and(|first| measure < first.0)
+                };
+                if unread.iter().any(overrides) {
+                    let why = "no price is used, since the selling price cannot be read";
+                    notes.add("prices not used", row.mistake(why));
+                    prices.clear();
+                }
                 terms.stock = terms.stock.or(is_sold_out.then_some(0));
                 (terms.price, terms.original_price) =
                     self.selling_and_original(&prices, row, notes);
                 terms
-            });
+            },
+        );
         Ok(settled.collect())
     }
 
@@ -259,6 +272,12 @@ impl<'a> Terms<'a> {
             self.prices().map(|it| it.1.measure).filter(|it| *it < Measure::OriginalPrice);
         selling.max() == Some(Measure::SalePrice)
     }
+}
+
+/// Whether a cell says that there is no such price. A formula's error, such as `#N/A`, does not.
+fn says_none(text: &str) -> bool {
+    !text.starts_with('#')
+        && (is_no(text) || matches!(&*squash(text), "" | "na" | "nan" | "none" | "null"))
 }
 
 fn is_no(text: &str) -> bool {
@@ -328,7 +347,11 @@ pub fn amount(number: Decimal) -> Option<Amount> {
 
 /// Beside columns for each country, one with no country holds for all that have no value of their
 /// own. Its money is not given to a country that names another currency.
-fn share_common_terms(mut markets: Vec<Stated>, row: Row<'_>) -> Result<Vec<Stated>, UsageError> {
+fn share_common_terms(
+    mut markets: Vec<Stated>,
+    row: Row<'_>,
+    notes: &mut Notes,
+) -> Result<Vec<Stated>, UsageError> {
     let common = markets.iter().position(|market| market.terms.country.is_none());
     let Some(at) = common.filter(|_| markets.len() > 1) else { return Ok(markets) };
     let common = markets.remove(at);
@@ -342,6 +365,14 @@ fn share_common_terms(mut markets: Vec<Stated>, row: Row<'_>) -> Result<Vec<Stat
         if !uniform && market.terms.currency.is_some_and(|own| Some(own) != currency) {
             if !has_own_price && !common.prices.is_empty() {
                 return Err(row.mistake("its sale price is for countries of several currencies: add the country to that title"));
+            }
+            if let (Some(_), None, Some(country)) =
+                (common.terms.cost, market.terms.cost, market.terms.country)
+            {
+                let why = format!(
+                    "{country} has another currency, so it needs a column `Cost {country}`"
+                );
+                notes.add("costs not used", row.mistake(why));
             }
             continue;
         }

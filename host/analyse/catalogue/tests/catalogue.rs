@@ -256,3 +256,21 @@ fn a_mapping_names_what_is_not_known_and_the_rest_is_read_as_usual() {
     let typo = mapping("[columns]\nprize = 'Price'").unwrap_err().to_string();
     assert!(typo.contains("no column `prize`"), "{typo}");
 }
+
+#[test]
+fn a_sale_price_that_cannot_be_read_leaves_no_price_unless_it_says_that_there_is_none() {
+    let file = "id,name,price,sale price\n1,Pen,9.50,#REF!\n2,Ink,9.50,TBD\n3,Nib,9.50,-\n4,Cap,9.50,n/a\n";
+    let (catalogue, notes) = read(file).unwrap();
+    let prices = catalogue.products.iter().map(|it| it.markets[0].price.is_some());
+    assert_eq!(Vec::from_iter(prices), [false, false, true, true]);
+    assert!(notes.concat().contains("the selling price cannot be read"), "{notes:?}");
+}
+
+#[test]
+fn the_technical_titles_of_sap_are_known() {
+    let file =
+        "MATNR,MAKTX,EAN11,WERKS,LABST,KBETR,KONWA,KPEIN\n1,Hemd,4006381333931,10,5,599,EUR,10\n";
+    let (catalogue, notes) = read(file).unwrap();
+    let terms = &catalogue.products[0].markets[0];
+    assert_eq!((terms.price, terms.stock, notes), ("59.9".parse().ok(), Some(5), vec![]));
+}
