@@ -106,10 +106,11 @@ fn print(report: &AuditReport) -> Result<()> {
         )))?;
     }
     for (site, periods) in &report.missing_periods {
-        output::line(format!(
-            "{site} was not collected in {}",
-            periods.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-        ))?;
+        let spans = periods.chunk_by(|one, next| one.next() == *next).map(|span| match span {
+            [first, .., last] => format!("{first} to {last}"),
+            _ => span[0].to_string(),
+        });
+        output::line(format!("{site} was not collected in {}", Vec::from_iter(spans).join(", ")))?;
     }
     let stamped = match report.timestamps_rooted {
         true => "checked against the root",

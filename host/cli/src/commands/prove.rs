@@ -113,7 +113,7 @@ pub(crate) async fn make(app: &App, args: ProveArgs) -> Result<Exit> {
             args.out.display()
         ))?;
     }
-    Ok(Exit::Done)
+    Ok(Exit::attention_if(matches!(&proof, Subject::Span(span) if span.caution().is_some())))
 }
 
 async fn bundle(services: &Services, args: &ProveArgs) -> Result<(Subject, Vec<u8>)> {

@@ -11,10 +11,10 @@ use serde_json::Value;
 use crate::evidence::{unzip, verify, with_new_sums};
 use crate::{SELECTORS, shop};
 
-const SETTING: &str = "[storage]\ncompression = 'dictionary'";
+pub(crate) const SETTING: &str = "[storage]\ncompression = 'dictionary'";
 const PAGES: usize = 40;
 
-fn page(number: usize) -> String {
+pub(crate) fn page(number: usize) -> String {
     let menu = String::from_iter((0..200).map(|item: u8| format!("<li>{}", Digest::of([item]))));
     let shirt = product(&format!("Shirt {number}"), &format!("{}.00", 20 + number));
     format!("{shirt}<ul>{menu}</ul><p>Review by buyer {number}.")
@@ -122,6 +122,7 @@ fn one_copy_of_a_dictionary_is_enough_and_mends_the_other() {
     assert!(report.problems.is_empty() && report.expired > 0, "{:?}", report.problems);
     project.ok("audit --repair --accept --reason lost");
     project.ok("audit");
+    project.ok("export --out rest.warc");
     project.ok("run");
     assert_eq!(server.hits("/p/").len() as u64, PAGES as u64 + report.expired);
 }

@@ -83,12 +83,13 @@ fn a_span_has_each_capture_the_gaps_and_the_lowest_price_and_cannot_hide_one() {
     // A page that has expired is named, since it may have had a lower price.
     std::fs::remove_dir_all(project.path("data/archive/raw/site=shop/period=2026-03-03")).unwrap();
     project
-        .ok(&prove(&server, "2026-03-02", "2026-03-07"))
-        .says("not in this bundle")
+        .run(&prove(&server, "2026-03-02", "2026-03-07"))
+        .exits(3)
+        .says("2026-03-03: A copy was made, and is not in this bundle")
         .says("44.90 EUR");
     let files = unzip(&project, "b.zip");
     assert!(String::from_utf8_lossy(&files["report.html"]).contains("may have had a lower price"));
-    verify(&files, "").exits(0);
+    verify(&files, "").exits(0).says("may have had a lower price");
 
     project.run(&prove(&server, "2026-03-08", "2026-03-02")).exits(2).says("is after the last");
     project.run(&prove(&server, "1990-01-01", "2026-03-02")).exits(2).says("limit of 3660 days");

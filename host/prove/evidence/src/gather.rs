@@ -69,7 +69,8 @@ pub async fn prove(services: &Services, id: &ObservationId) -> Result<(Proof, Ve
     let mut gathering = Gathering::new(services, &view.site).await?;
     if !gathering.add_page(&view, &id.capture, |_| true).await? {
         let key = keys::capture(&id.capture, stored.imported);
-        bail!(Damaged(format!("{key} is missing from the archive")));
+        let advice = "`pricetrail audit` says whether it is lost or has expired";
+        bail!(Damaged(format!("{key} or its dictionary is missing from the archive; {advice}")));
     }
     let judges_it = |manifest: &&StoredManifest| {
         manifest.review.holds.iter().any(|hold| hold.observation_id == *id)

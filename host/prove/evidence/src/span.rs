@@ -123,7 +123,9 @@ pub struct Gap {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", content = "reason", rename_all = "snake_case")]
 pub enum Cause {
-    /// Each of its captures has a [`Flaw`].
+    /// The bundle lacks one of its captures.
+    LeftOut,
+    /// Each of its captures has another [`Flaw`].
     NoPrice,
     /// The request failed, or was not allowed.
     FetchFailed(String),
@@ -216,6 +218,13 @@ impl SpanProof {
             _ if alike > 1 => format!("The lowest price{currency} while it was not out of stock"),
             _ => format!("The lowest price{currency}"),
         }
+    }
+
+    /// What must be said if the bundle lacks a capture.
+    pub fn caution(&self) -> Option<&'static str> {
+        self.captures.iter().any(|it| it.flaw == Some(Flaw::LeftOut)).then_some(
+            "Some copies were made and are not in this bundle. They may have had a lower price.",
+        )
     }
 
     /// The proof of a capture's row.
@@ -396,6 +405,7 @@ fn cause(
     });
     let week = Period::of_day(day, Cadence::Weekly);
     Some(match failure {
+        _ if of_day().any(|it| it.flaw == Some(Flaw::LeftOut)) => Cause::LeftOut,
         _ if of_day().next().is_some() => Cause::NoPrice,
         Some(reason) => Cause::FetchFailed(reason.clone()),
         None if captures.iter().any(|it| it.capture_id.period == week) => Cause::Weekly,

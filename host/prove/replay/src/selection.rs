@@ -95,7 +95,8 @@ impl Picked {
     }
 
     /// Passes on the result of reading it, but gives `None` if its page has expired or is damaged.
-    /// One such page must not hide all that follow it, so damage is only noted in the progress.
+    /// One such page must not hide all that follow it, so damage is only noted in the progress,
+    /// unless a person has accepted it.
     pub async fn unless_lost<T>(
         &self,
         services: &Services,
@@ -109,7 +110,15 @@ impl Picked {
             .view
             .capture(&self.entry.id)
             .is_some_and(|(entry, manifest)| manifest.has_expired(entry, services.clock.now()));
-        if !expired || services.archive.store().get(&self.entry.key()).await?.is_some() {
+        let (archive, key) = (&services.archive, self.entry.key());
+        let has_gone = expired
+            && match archive.store().get(&key).await? {
+                Some(it) => {
+                    Damaged::tolerate(archive.dictionary(&self.entry.id, &it).await)?.is_err()
+                }
+                None => true,
+            };
+        if !has_gone && !archive.store().is_given_up(&key).await? {
             services.progress.leave_out(&damage);
         }
         Ok(None)

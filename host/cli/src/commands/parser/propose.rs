@@ -223,7 +223,10 @@ async fn conclude(
             "\nWrote {file}. Nothing is published until you run `pricetrail parser publish {site}`."
         ))
     } else {
-        output::line("\nNothing was written. These are the selectors:\n")?;
+        let file = copy.shown("selectors.toml");
+        output::line(format!(
+            "\nNothing was written. To use these selectors, save them as {file}:\n"
+        ))?;
         parser.selectors.lines().map(printable).try_for_each(output::line)
     }
 }

@@ -33,7 +33,8 @@ fn describe_span(proof: &SpanProof) -> Result<()> {
     proof.lowest().try_for_each(|price| {
         output::line(format!("\n{}:", proof.lowest_of(price).trim_end_matches(',')))
             .and_then(|()| describe_price(price))
-    })
+    })?;
+    proof.caution().into_iter().try_for_each(|caution| output::line(format!("\n{caution}")))
 }
 
 fn describe_advice(proof: &AdviceProof) -> Result<()> {

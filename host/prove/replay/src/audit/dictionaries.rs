@@ -36,9 +36,11 @@ impl Audit<'_> {
         let found = self.services.archive.store().get(key).await?;
         let is_sound = found.as_ref().is_some_and(|it| Digest::of(it) == sha256);
         if !is_sound {
-            let remedy =
-                "once it is gone, `pricetrail audit --repair` makes it from its other copy";
-            self.problem(key, found.map_or(Damage::Missing, |_| Damage::Changed), remedy);
+            let (damage, first) =
+                found.map_or((Damage::Missing, ""), |_| (Damage::Changed, "delete it, and "));
+            let remedy = "`pricetrail audit --repair` restores it if its other copy is sound. \
+                If not, take either from a backup";
+            self.problem(key, damage, format!("{first}{remedy}"));
         }
         self.parts().insert(key.to_owned(), is_sound);
         Ok(is_sound)

@@ -36,8 +36,8 @@ pub(crate) fn span_page(proof: &SpanProof) -> String {
         @if proof.captures.iter().any(|it| it.flaw.is_some() && it.observation_id.is_some()) {
             p.verdict.bad { "Some prices below do not count towards the lowest. The table says why." }
         }
-        @if proof.captures.iter().any(|it| it.flaw == Some(Flaw::LeftOut)) {
-            p.verdict.bad { "Some copies were made and are not in this bundle. They may have had a lower price." }
+        @if let Some(caution) = proof.caution() {
+            p.verdict.bad { (caution) }
         }
         @if let Some(end) = proof.recorded_until {
             p.verdict { "The collector's records in this bundle end on " (instant(end)) ". A later copy would not be in it." }
@@ -105,9 +105,11 @@ fn captures(proof: &SpanProof) -> Markup {
 fn remarks(proof: &crate::Proof) -> Markup {
     let (row, record) = (&proof.observation, &proof.capture.record);
     let first = proof.readings.iter().find(|reading| reading.status.counts());
+    let first =
+        first.map(|it| it.observation.as_ref().map_or("no such offer".into(), price_with_unit));
     html! {
-        @if let Some(first) = first.filter(|first| first.release.version != row.release) {
-            "A correction: it was first read as " (first.observation.as_ref().map_or("no such offer".into(), price_with_unit)) ". "
+        @if let Some(first) = first.filter(|first| *first != price_with_unit(row)) {
+            "A correction: it was first read as " (first) ". "
         }
         @if let Some(hold) = &proof.hold { "It was " (hold) ". " }
         @if row.offer.availability == pricetrail_model::Availability::OutOfStock { "Out of stock. " }
@@ -135,6 +137,7 @@ impl std::fmt::Display for Flaw {
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
+            Self::LeftOut => f.write_str("A copy was made, and is not in this bundle."),
             Self::NoPrice => f.write_str("A copy was made, and gave no price that counts."),
             Self::FetchFailed(reason) => write!(f, "The page could not be fetched: {reason}"),
             Self::Blocked => f.write_str("The site had refused to be collected."),
