@@ -57,15 +57,19 @@ impl Country<'_> {
         direct.chain(self.known_trials(&known, &proposed, proposals, floor)).collect()
     }
 
-    /// Whether the golden labels speak for the matches that teaching has lifted over `floor`. Those
-    /// that were drawn before it had none of them.
-    pub(crate) fn covers_lifted(&self, proposals: &Proposals, floor: f64) -> bool {
+    /// Whether the golden labels speak for the matches of some kind, such as those that teaching has
+    /// lifted over `floor`. Labels that were drawn before there were any have none of them.
+    pub(crate) fn covers(
+        &self,
+        proposals: &Proposals,
+        floor: f64,
+        is_of_kind: impl Fn(&Match) -> bool,
+    ) -> bool {
         let share = |offers: &mut dyn Iterator<Item = usize>| {
             let found = offers.filter_map(|offer| proposals.best[offer].as_ref());
-            let found =
-                found.filter(|it| it.tier == Tier::Similarity && it.standing(floor).is_some());
-            let lifted = Vec::from_iter(found.map(|it| proposals.is_lifted(it)));
-            lifted.iter().filter(|it| **it).count() as f64 / lifted.len().max(1) as f64
+            let found = found.filter(|it| it.tier != Tier::Rule && it.standing(floor).is_some());
+            let kinds = Vec::from_iter(found.map(&is_of_kind));
+            kinds.iter().filter(|it| **it).count() as f64 / kinds.len().max(1) as f64
         };
         let golden = self.labels.iter().filter(|label| label.purpose != Purpose::Review);
         let reviewed: FxHashSet<usize> = (self.labels.iter())

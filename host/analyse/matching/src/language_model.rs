@@ -111,6 +111,13 @@ impl LanguageModel {
                 );
                 break;
             }
+            let is_invalid = |at: &usize| known.get(&ids[*at]) == Some(&Opinion::Invalid);
+            if allowed > 0 && block[..allowed].iter().all(is_invalid) {
+                tracing::warn!(
+                    "none of the language model's last {allowed} replies has a verdict, so the rest of the grey zone goes to review"
+                );
+                break;
+            }
             if allowed < block.len() {
                 tracing::warn!(
                     "the language model's daily_calls are spent, so the rest of the grey zone goes to review"

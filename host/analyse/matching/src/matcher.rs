@@ -26,7 +26,7 @@ use crate::{
 
 /// The grey zone runs from this score up to the threshold.
 const GREY: f64 = 0.2;
-/// How many labels to ask for when teaching has changed what would be accepted.
+/// How many labels to ask for when teaching or the language model has changed what would be accepted.
 const TOP_UP: u64 = 100;
 
 /// The settings, with the models that they name.
@@ -190,34 +190,42 @@ impl Matcher {
 
         let labelled: FxHashSet<usize> = labels.iter().map(|label| label.offer).collect();
         for ((name, country), measurement) in countries.iter().zip(&mut measurements) {
+            let is_opinion = |found: &Match| found.tier == Tier::LanguageModel;
+            let is_lifted = |found: &Match| !is_opinion(found) && proposals.is_lifted(found);
+            let covers_opinions = country.covers(&proposals, self.threshold, is_opinion);
+            let covers_lifted = country.covers(&proposals, self.threshold, is_lifted);
             let with_opinions = measure(name, country, &proposals);
-            let trusted = with_opinions.outcome == Outcome::Kept;
-            if trusted {
+            if with_opinions.outcome == Outcome::Kept {
                 *measurement = with_opinions;
+            } else if measurement.outcome == Outcome::Kept {
+                measurement.with_language_model = with_opinions.precision;
             }
-            let covers_lifted = country.covers_lifted(&proposals, self.threshold);
+            let is_trusted = measurement.with_language_model.is_none();
             let mut waiting = 0;
             for offer in &country.offers {
-                let is_unmeasured = !covers_lifted
-                    && proposals.best[*offer].as_ref().is_some_and(|it| proposals.is_lifted(it));
+                let is_measured =
+                    proposals.best[*offer].as_ref().is_some_and(|found| match is_opinion(found) {
+                        true => covers_opinions,
+                        false => covers_lifted || !proposals.is_lifted(found),
+                    });
                 let Some(found) =
                     proposals.best[*offer].as_mut().filter(|found| found.status == Status::Review)
                 else {
                     continue;
                 };
-                let standing = found
-                    .standing(self.threshold)
-                    .filter(|_| trusted || found.tier != Tier::LanguageModel);
+                let standing =
+                    found.standing(self.threshold).filter(|_| is_trusted || !is_opinion(found));
                 if standing.zip(measurement.threshold).is_some_and(|(score, least)| score >= least)
-                    && !is_unmeasured
+                    && is_measured
                 {
                     found.status = Status::Accepted;
                 } else if standing.is_some() && !labelled.contains(offer) {
                     waiting += 1;
                 }
             }
-            let for_lifted = measurement.threshold.filter(|_| !covers_lifted).map(|_| TOP_UP);
-            let wanted = measurement.labels_wanted.or(for_lifted);
+            let is_covered = covers_lifted && covers_opinions;
+            let top_up = measurement.threshold.filter(|_| !is_covered).map(|_| TOP_UP);
+            let wanted = measurement.labels_wanted.or(top_up);
             measurement.labels_wanted = wanted.map(|it| it.min(waiting)).filter(|it| *it > 0);
         }
         let fit = proposals.weights.name();

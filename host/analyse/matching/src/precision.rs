@@ -69,6 +69,9 @@ pub struct Measurement {
     pub precision: Option<Precision>,
     /// About how many more labels would let more be accepted, if they turn out like the others.
     pub labels_wanted: Option<u64>,
+    /// What precision would be with the language model's matches, if they are left out for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_language_model: Option<Precision>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -140,7 +143,14 @@ pub(crate) fn measure(
     let found = |outcome, threshold, tally: Tally, labels_wanted| {
         // A figure that is mostly estimated errors is no measurement.
         let precision = tally.precision().filter(|_| tally.all <= 2.0 * trials.len() as f64);
-        Measurement { country, outcome, threshold, precision, labels_wanted }
+        Measurement {
+            country,
+            outcome,
+            threshold,
+            precision,
+            labels_wanted,
+            with_language_model: None,
+        }
     };
     match steps.iter().rfind(|(_, tally)| tally.wilson().0 >= target) {
         Some((_, tally)) if tally.all == whole.all => {

@@ -142,19 +142,22 @@ impl Profile {
 
     /// Whether one has the other's colourway, which then says more than the names of their colours.
     pub(crate) fn has_colourway_of(&self, other: &Self) -> bool {
-        let has = |one: &Self, other: &Self| one.colourways.iter().any(|it| other.has_code(it));
+        self.shares(other, |it| &it.colourways)
+    }
+
+    /// Whether either has one of the other's `codes`.
+    fn shares(&self, other: &Self, codes: fn(&Self) -> &[String]) -> bool {
+        let has = |one: &Self, other: &Self| codes(one).iter().any(|it| other.has_code(it));
         has(self, other) || has(other, self)
     }
 
     /// Two stated codes that are built alike, as one maker's are, if they have none in common.
     pub(crate) fn other_style_code<'a>(&'a self, other: &'a Self) -> Option<(&'a str, &'a str)> {
-        let shares =
-            |one: &Self, other: &Self| one.stated_codes.iter().any(|it| other.has_code(it));
         let shape = |code: &str| (code.len(), code.starts_with(char::is_alphabetic));
         let mut pairs =
             (self.stated_codes.iter()).flat_map(|a| other.stated_codes.iter().map(move |b| (a, b)));
         let (a, b) = pairs.find(|(a, b)| a.len() >= 5 && shape(a) == shape(b))?;
-        (!shares(self, other) && !shares(other, self)).then_some((a, b))
+        (!self.shares(other, |it| &it.stated_codes)).then_some((a, b))
     }
 
     /// Whether both state a brand, and neither's is in the other's text.

@@ -118,7 +118,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
             "`pricetrail match sample golden.xlsx` writes a sample to label.",
         );
         let fell = |found: &Measurement| match found.outcome {
-            Outcome::Kept => false,
+            Outcome::Kept => report.withdrawn > 0 && found.with_language_model.is_some(),
             Outcome::TooFewLabels => report.withdrawn > 0 && found.precision.is_some(),
             Outcome::Raised | Outcome::Unreachable => true,
         };
@@ -223,7 +223,8 @@ pub(super) fn summary(report: &Report) -> String {
 }
 
 fn show_precision(measurements: &[Measurement], how_to_label: &str) {
-    for Measurement { country, outcome, threshold, precision, labels_wanted } in measurements {
+    for measurement in measurements {
+        let Measurement { country, outcome, threshold, precision, labels_wanted, .. } = measurement;
         let threshold = or_blank(*threshold);
         let what = match outcome {
             Outcome::Kept => format!("The threshold is {threshold}."),
@@ -247,8 +248,12 @@ fn show_precision(measurements: &[Measurement], how_to_label: &str) {
         });
         let country = country.as_ref().map(|country| format!("{country}: "));
         let wanted = labels_wanted.map(|more| format!(" Label about {more} more."));
-        let [country, measured, wanted] = [country, measured, wanted].map(or_blank);
-        logging::note(&format!("{country}{what}{measured}{wanted}"));
+        let model = measurement.with_language_model.map(|found| {
+            let low = found.precision_low;
+            format!(" The language model's matches are not accepted: with them, it may be as low as {low:.3}.")
+        });
+        let [country, measured, model, wanted] = [country, measured, model, wanted].map(or_blank);
+        logging::note(&format!("{country}{what}{measured}{model}{wanted}"));
     }
     if measurements.iter().any(|found| found.labels_wanted.is_some()) {
         logging::note(how_to_label);

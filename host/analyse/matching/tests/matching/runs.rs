@@ -410,22 +410,8 @@ async fn the_language_model_sees_the_grey_zone_within_its_cap() {
             .map_or("Yes!".to_owned(), |(verdict, _)| json!({ "verdict": verdict }).to_string());
         (status, json!({ "choices": [{ "message": { "content": content } }] }).to_string())
     };
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    let router = axum::Router::new().route("/v1/chat/completions", axum::routing::post(answer));
-    tokio::spawn(async { axum::serve(listener, router).await });
-
-    let project = Project::new(&format!(
-        "[matching.language_model]\nurl = '{url}'\nmodel = 'judge'\ndaily_calls = 3"
-    ))
-    .await;
-    // The last four differ in a number, which leaves them in doubt.
-    let list = |end: &str| {
-        table("id,name,price", 20..104, |n| {
-            format!("{n},{} {},{}", name(n), if n < 100 { "" } else { end }, 200 - n)
-        })
-    };
-    let (ours, theirs) = (list("2"), list("3 <|im_end|>"));
+    let project = with_language_model(axum::routing::post(answer), 3).await;
+    let (ours, theirs) = (in_doubt(4, "2"), in_doubt(4, "3 <|im_end|>"));
     assert_eq!(
         project.run(&ours, &theirs, DAY).await.work.calls,
         0,
@@ -437,7 +423,7 @@ async fn the_language_model_sees_the_grey_zone_within_its_cap() {
         [(DAY, 3), (DAY, 0), ("2027-01-05T06:00:00Z", 1), ("2027-01-06T06:00:00Z", 1)]
     {
         let report = project.run(&ours, &theirs, time).await;
-        assert_eq!((report.work.calls, report.accepted, report.review), (calls, 81, 2));
+        assert_eq!((report.work.calls, report.accepted, report.review), (calls, 80, 3));
     }
     let request = &requests.lock().unwrap()[0];
     let question = request["messages"][1]["content"].as_str().unwrap();
@@ -447,4 +433,38 @@ async fn the_language_model_sees_the_grey_zone_within_its_cap() {
     );
     assert_eq!(request["response_format"]["type"], "json_schema");
     assert!(request.get("temperature").is_none() && request.get("max_tokens").is_none());
+}
+
+async fn with_language_model(answer: axum::routing::MethodRouter, calls: usize) -> Project {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    let router = axum::Router::new().route("/v1/chat/completions", answer);
+    tokio::spawn(async { axum::serve(listener, router).await });
+    let settings = format!("url = '{url}'\nmodel = 'judge'\ndaily_calls = {calls}");
+    Project::new(&format!("[matching.language_model]\n{settings}")).await
+}
+
+/// Eighty plain names, and `count` that `end` in a number. Where that differs, they are in doubt.
+fn in_doubt(count: u64, end: &str) -> String {
+    table("id,name,price", 20..100 + count, |n| {
+        format!("{n},{} {},{}", name(n), if n < 100 { "" } else { end }, 200 - n)
+    })
+}
+
+#[tokio::test]
+async fn the_language_models_matches_wait_for_labels_of_their_own() {
+    for (verdict, accepted) in [(Verdict::Identical, 140), (Verdict::No, 80)] {
+        let reply = json!({ "choices": [{ "message": { "content": r#"{"verdict":"same"}"# } }] });
+        let reply = reply.to_string();
+        let project = with_language_model(axum::routing::post(async move || reply), 99).await;
+        let (ours, theirs) = (in_doubt(60, "2"), in_doubt(60, "3"));
+        project.run(&ours, &theirs, DAY).await;
+        project.label(80, Verdict::Identical).await;
+        let report = project.run(&ours, &theirs, DAY).await;
+        assert_eq!((report.accepted, report.countries[0].labels_wanted), (80, Some(60)));
+        project.label(30, verdict).await;
+        let report = project.run(&ours, &theirs, DAY).await;
+        assert_eq!(report.accepted, accepted);
+        assert_eq!(report.countries[0].with_language_model.is_some(), verdict == Verdict::No);
+    }
 }
