@@ -5,6 +5,7 @@
 //! through pgvector.
 
 mod bert;
+mod bytes;
 mod cache;
 mod hub;
 mod model;

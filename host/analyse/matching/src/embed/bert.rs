@@ -1,13 +1,16 @@
 //! BERT's forward pass.
 //!
 //! Product names are short and differ in length. So the tokens of a batch stand one below the other
-//! in a single matrix, with no padding, and only attention looks at one text at a time.
+//! in a single matrix, with no padding, and only attention looks at one text at a time. The large
+//! products are worked out in bytes, which leaves a vector's cosine with the exact one at about 0.999.
 
 use anyhow::{Context, Result, ensure};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, Axis, s};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
+
+use super::bytes::{Inputs, Packed, push_weights};
 
 /// What `config.json` says of the network.
 #[derive(Deserialize)]
@@ -99,9 +102,10 @@ impl Bert {
         }
         self.norm.apply(&mut state);
         for layer in &self.layers {
-            state += &layer.attended.apply(&self.attend(layer, &state, &spans));
+            state += &layer.attended.apply(&Rounded::of(&self.attend(layer, &state, &spans)));
             layer.attended_norm.apply(&mut state);
-            state += &layer.contract.apply(&layer.expand.apply(&state).mapv_into(gelu));
+            let expanded = layer.expand.apply(&Rounded::of(&state)).mapv_into(gelu);
+            state += &layer.contract.apply(&Rounded::of(&expanded));
             layer.output_norm.apply(&mut state);
         }
         Ok(spans.into_iter().map(|span| state.slice(s![span, ..]).sum_axis(Axis(0))).collect())
@@ -113,8 +117,9 @@ impl Bert {
         state: &Array2<f32>,
         spans: &[std::ops::Range<usize>],
     ) -> Array2<f32> {
+        let rounded = Rounded::of(state);
         let [query, key, value] =
-            [&layer.query, &layer.key, &layer.value].map(|linear| linear.apply(state));
+            [&layer.query, &layer.key, &layer.value].map(|linear| linear.apply(&rounded));
         let head_width = self.config.hidden_size / self.config.num_attention_heads;
         let scale = (head_width as f32).sqrt().recip();
         let mut output = Array2::<f32>::zeros(state.dim());
@@ -135,18 +140,50 @@ impl Bert {
     }
 }
 
+/// Tokens' states in 256 steps between each one's extremes.
+struct Rounded {
+    inputs: Inputs,
+    steps: Vec<f32>,
+}
+
+impl Rounded {
+    fn of(states: &Array2<f32>) -> Self {
+        /// Adding this leaves a float's whole part in its last bits, and vectorises as `as` does not.
+        const WHOLE: f32 = (3 << 22) as f32;
+        let mut inputs = Inputs { values: Vec::with_capacity(states.len()), zeros: Vec::new() };
+        let mut steps = Vec::new();
+        for row in states.rows() {
+            let row = row.to_slice().expect("a state is in one piece");
+            // The bits of floats of one sign sort as their sizes do.
+            let bits = row.iter().map(|x| x.to_bits());
+            let most = f32::from_bits(bits.clone().fold(0, |most, x| most.max(x as i32)) as u32);
+            let least = f32::from_bits(bits.fold(1 << 31, u32::max));
+            let step = ((most - least) / 254.0).max(f32::MIN_POSITIVE);
+            let (zero, scale) = ((-least / step).ceil(), step.recip());
+            inputs.values.extend(row.iter().map(|x| (x * scale + (zero + WHOLE)).to_bits() as u8));
+            inputs.zeros.push(zero as u8);
+            steps.push(step);
+        }
+        Self { inputs, steps }
+    }
+}
+
 struct Linear {
-    /// Inputs by outputs, the layout that multiplies fastest.
-    weight: Array2<f32>,
-    bias: Array1<f32>,
+    weights: Packed,
+    /// What a step of each output's weights stands for.
+    steps: Vec<f32>,
+    bias: Vec<f32>,
 }
 
 impl Linear {
-    fn apply(&self, input: &Array2<f32>) -> Array2<f32> {
-        let mut output = Array2::<f32>::zeros((input.nrows(), self.bias.len()));
-        output.assign(&self.bias);
-        general_mat_mul(1.0, input, &self.weight, 1.0, &mut output);
-        output
+    fn apply(&self, input: &Rounded) -> Array2<f32> {
+        let products = self.weights.times(&input.inputs);
+        let mut output = Vec::with_capacity(products.len());
+        for (row, step) in products.chunks(self.bias.len()).zip(&input.steps) {
+            let terms = row.iter().zip(&self.steps).zip(&self.bias);
+            output.extend(terms.map(|((sum, own), bias)| *sum as f32 * step * own + bias));
+        }
+        Array2::from_shape_vec((input.steps.len(), self.bias.len()), output).expect("it is whole")
     }
 }
 
@@ -201,9 +238,11 @@ impl Weights<'_> {
     }
 
     fn linear(&self, name: &str, inputs: usize, outputs: usize) -> Result<Linear> {
-        let weight = self.matrix(&format!("{name}.weight"), outputs, inputs)?;
-        let bias = self.numbers(&format!("{name}.bias"), &[outputs])?.into();
-        Ok(Linear { weight: weight.t().as_standard_layout().into_owned(), bias })
+        let (rows, mut weights) =
+            (self.numbers(&format!("{name}.weight"), &[outputs, inputs])?, Vec::new());
+        let steps = rows.chunks(inputs).map(|row| push_weights(&mut weights, row)).collect();
+        let bias = self.numbers(&format!("{name}.bias"), &[outputs])?;
+        Ok(Linear { weights: Packed::new(&weights, inputs), steps, bias })
     }
 
     fn norm(&self, name: &str) -> Result<Norm> {

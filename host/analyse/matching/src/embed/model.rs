@@ -14,7 +14,7 @@ pub(crate) const FILES: [&str; 4] =
 /// A name says what a product is long before this, and time grows with length.
 const MAX_TOKENS: usize = 64;
 /// Enough rows to multiply at full speed, and few enough to stay in the processor's cache.
-const BATCH: usize = 32;
+const BATCH: usize = 16;
 
 /// A BERT model with mean pooling, as sentence-transformers publishes it.
 pub struct Model {
@@ -31,6 +31,7 @@ impl Model {
 
     fn read(folder: &Path) -> Result<Self> {
         let mut hasher = FieldHasher::default();
+        hasher.field("arithmetic", "bytes");
         let [config, pooling, tokenizer, weights] = FILES.map(|name| {
             let bytes = std::fs::read(folder.join(name)).context(name)?;
             hasher.field(name, &Digest::of(&bytes).to_string());
@@ -52,7 +53,7 @@ impl Model {
         Ok(Self { tokenizer, bert, digest: hasher.finish() })
     }
 
-    /// Differs between any two models.
+    /// Differs between any two models, and any two ways to run one.
     pub fn version(&self) -> String {
         self.digest.short()
     }

@@ -1,10 +1,9 @@
 //! Vectors in memory, and exact search among them.
 
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::bytes::{Inputs, Packed, push_weights};
 use crate::nearest::{Best, Neighbour};
 
 /// Queries and stored vectors meet in tiles of this many each, whose products fit in the cache.
@@ -26,8 +25,7 @@ impl Vectors {
     /// Adds the direction of `vector`.
     pub fn push(&mut self, vector: &[f32]) {
         assert_eq!(vector.len(), self.dimensions);
-        let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
-        self.values.extend(vector.iter().map(|x| (x / largest * 127.0).round() as i8));
+        push_weights(&mut self.values, vector);
     }
 
     /// How many there are.
@@ -61,21 +59,21 @@ impl Vectors {
         if self.is_empty() || queries.is_empty() {
             return vec![Vec::new(); queries.len()];
         }
-        let stored = self.units(0..self.len());
-        let starts = (0..queries.len()).into_par_iter().step_by(TILE);
-        let found = starts.flat_map_iter(|start| {
-            let queries = queries.units(start..queries.len().min(start + TILE));
-            let mut best = vec![Best::new(count); queries.nrows()];
-            let mut buffer = Array2::<f32>::zeros((queries.nrows(), TILE));
-            for (first, tile) in (0..).step_by(TILE).zip(stored.axis_chunks_iter(Axis(0), TILE)) {
-                let mut cosines = buffer.slice_mut(s![.., ..tile.nrows()]);
-                general_mat_mul(1.0, &queries, &tile.t(), 0.0, &mut cosines);
-                for (best, row) in best.iter_mut().zip(cosines.rows()) {
+        let width = self.dimensions;
+        let scales = |rows: &[i8]| Vec::from_iter(rows.chunks(width).map(|it| length(it).recip()));
+        let tiles = self.values.par_chunks(TILE * width);
+        let tiles: Vec<_> = tiles.map(|tile| (Packed::new(tile, width), scales(tile))).collect();
+        let found = queries.values.par_chunks(TILE * width).flat_map_iter(|rows| {
+            let (inputs, own) = (Inputs::of_weights(rows, width), scales(rows));
+            let mut best = vec![Best::new(count); own.len()];
+            for (first, (tile, theirs)) in (0..).step_by(TILE).zip(&tiles) {
+                let products = tile.times(&inputs);
+                for (at, row) in products.chunks(theirs.len()).enumerate() {
+                    let (best, own) = (&mut best[at], own[at]);
+                    let cosines = row.iter().zip(theirs).map(|(dot, it)| *dot as f32 * it * own);
                     // Nearly every row has nothing better, and counting is what vectorises.
-                    if row.fold(0_u32, |better, cosine| better + u32::from(*cosine > best.floor))
-                        > 0
-                    {
-                        (first..).zip(row).for_each(|(index, cosine)| best.offer(index, *cosine));
+                    if cosines.clone().map(|it| u32::from(it > best.floor)).sum::<u32>() > 0 {
+                        (first..).zip(cosines).for_each(|(index, it)| best.offer(index, it));
                     }
                 }
             }
@@ -90,17 +88,6 @@ impl Vectors {
 
     pub(crate) fn row(&self, index: usize) -> &[i8] {
         &self.values[index * self.dimensions..][..self.dimensions]
-    }
-
-    fn units(&self, indexes: std::ops::Range<usize>) -> Array2<f32> {
-        let mut units = Array2::zeros((indexes.len(), self.dimensions));
-        for (mut unit, row) in
-            units.rows_mut().into_iter().zip(indexes.map(|index| self.row(index)))
-        {
-            let scale = length(row).recip();
-            unit.iter_mut().zip(row).for_each(|(to, from)| *to = f32::from(*from) * scale);
-        }
-        units
     }
 }
 

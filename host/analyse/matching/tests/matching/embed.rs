@@ -107,7 +107,7 @@ fn the_default_model_gives_the_vector_that_transformers_gives() {
     let mut reference = Vectors::new(384);
     reference.push(&Vec::from_iter(values.map(|value| value.parse().unwrap())));
     let own = Model::load(folder.as_ref()).unwrap().embed(&["Regenjacke Fjell für Damen, marine"]);
-    assert!(own.unwrap().cosine(0, &reference, 0) > 0.9995);
+    assert!(own.unwrap().cosine(0, &reference, 0) > 0.998);
 }
 
 #[test]
