@@ -18,7 +18,7 @@ const START_WITHIN: Duration = Duration::from_secs(180);
 /// Each store starts with this bucket, in which every test takes a prefix.
 const BUCKET: &str = "tests";
 
-/// A running emulator. It is stopped when dropped.
+/// A program in the background, such as an emulator. It is stopped when dropped.
 pub(crate) struct Server(pub(crate) Child);
 
 impl Drop for Server {

@@ -22,11 +22,8 @@ type Step = fn(&mut Checkout) -> Result<Vec<String>>;
 
 /// In order. A step that sets up a tool for the host's tests goes before them.
 const STEPS: &[(&str, Step)] = &[
-    ("modules", |checkout| guests::verify(checkout).map(|()| Vec::new())),
     ("format", lint::format),
     ("python", lint::python),
-    ("guest-lint", lint::guests),
-    ("guest-tests", suites::guests),
     ("browser", suites::browser),
     ("warcio", suites::warcio),
     ("zstd", suites::zstd),
@@ -35,6 +32,9 @@ const STEPS: &[(&str, Step)] = &[
     ("dbt-stages", dbt::incremental),
     ("dbt-bigquery", dbt::bigquery),
     ("api", api::schemathesis),
+    ("modules", |checkout| guests::verify(checkout).map(|()| Vec::new())),
+    ("guest-lint", lint::guests),
+    ("guest-tests", suites::guests),
     ("host-lint", lint::host),
     ("release", release::archive),
     ("delivery", deployment::delivery),
@@ -56,6 +56,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(checkout: &mut Checkout, Arguments { steps }: &Arguments) -> Result<()> {
     let strict = std::env::var_os("PRICETRAIL_NO_SKIP").is_some();
     let (mut summary, mut failures) = (String::new(), 0);
+    let _building = steps.is_empty().then(|| suites::build_host(checkout)).transpose()?;
     for (name, step) in STEPS.iter().filter(|s| steps.is_empty() || steps.iter().any(|n| n == s.0))
     {
         eprintln!("\n== {name}");

@@ -8,11 +8,20 @@ use anyhow::{Context, Result, ensure};
 use pricetrail_toolchain::FOLDER_VARIABLE;
 
 use crate::checkout::{Checkout, output, run, shown};
+use crate::emulators::Server;
 
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 
 pub(super) fn guests(checkout: &mut Checkout) -> Result<Vec<String>> {
     test(checkout.guest_cargo()?.arg("test"))
+}
+
+/// Builds the host's tests in the background, since the first steps leave a core idle. The steps
+/// that need the build wait for Cargo's lock, and they report its errors.
+pub(super) fn build_host(checkout: &Checkout) -> Result<Server> {
+    let mut cargo = checkout.command("cargo");
+    cargo.args(["test", "--locked", "--workspace", "--no-run"]).stderr(Stdio::null());
+    Ok(Server(cargo.spawn().context("could not run cargo")?))
 }
 
 pub(super) fn host(checkout: &mut Checkout) -> Result<Vec<String>> {
