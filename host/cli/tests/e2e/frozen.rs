@@ -1,6 +1,6 @@
 //! What users stored must open in every later release.
 //!
-//! `tests/frozen` holds one small archive for each released format. None is ever edited.
+//! `tests/frozen` holds a small archive or two for each released format. None is ever edited.
 //! `PRICETRAIL_FREEZE=NAME` makes this test write a new one.
 
 use std::fs;
@@ -11,7 +11,8 @@ use pricetrail_testkit::{Project, Reply, Server, product};
 use serde_json::Value;
 
 use crate::collect::{departures, tour_operator};
-use crate::{BINARY, SELECTORS, project};
+use crate::timestamps::{Authority, P256};
+use crate::{BINARY, SELECTORS, dictionaries, project};
 
 pub(crate) fn frozen() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen")
@@ -28,7 +29,7 @@ pub(crate) fn copy(from: &Path, to: &Path) {
 }
 
 /// One of everything: follow-ups, a block, a quarantine, a held row, a repeated request, a
-/// correction, an import, a withheld page and an accepted loss.
+/// correction, an import, a withheld page, an accepted loss, a dictionary and timestamps.
 fn history() -> Project {
     let (tours, project) = tour_operator();
     departures(&tours, 2);
@@ -57,6 +58,15 @@ fn history() -> Project {
         "withhold {} --by tests --reason example",
         row["capture_id"].as_str().unwrap()
     ));
+    let shirts = Server::start();
+    (0..20).for_each(|n| shirts.page(&format!("/p/{n}"), dictionaries::page(n)));
+    project.site("shirts", &shirts, "");
+    project.settings(dictionaries::SETTING);
+    project.ok("run --site shirts");
+    let authority = Authority::new(P256).unwrap();
+    authority.serve(&project);
+    shirts.page("/p/20", dictionaries::page(20));
+    project.ok("run --site shirts");
     project.write("data/archive/manifests/hats/notes.txt", "stray");
     project.ok("audit --repair --accept --by tests --reason stray");
     project
@@ -116,6 +126,11 @@ fn freeze(folder: &Path) {
     let last = rows.json().pop().unwrap();
     let (id, out) = (last["observation_id"].as_str().unwrap(), folder.join("evidence.zip"));
     project.ok(&format!("prove {id} --out {}", out.display()));
+    let shirt = project.ok("rows --site shirts --json").json().remove(19);
+    let (url, day) =
+        (shirt["url"].as_str().unwrap(), &shirt["captured_at"].as_str().unwrap()[..10]);
+    let out = folder.join("span.zip");
+    project.ok(&format!("prove --url {url} --from {day} --to {day} --out {}", out.display()));
 }
 
 /// A later release may add fields to a row, and changes none.
@@ -157,8 +172,12 @@ fn every_frozen_archive_audits_clean_and_gives_its_rows() {
         // The last row is a departure from the second page of an API, so its bundle has two parents.
         let id = rows[rows.len() - 1]["observation_id"].as_str().unwrap();
         project.ok(&format!("prove {id} --out b.zip"));
-        for bundle in ["evidence.zip", "advice.zip"] {
-            project.ok(&format!("verify {}", folder.join(bundle).display())).says("Verified.");
+        let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+        let bundles =
+            Vec::from_iter(files.filter(|it| it.extension().is_some_and(|end| end == "zip")));
+        assert!(bundles.len() >= 2);
+        for bundle in bundles {
+            project.ok(&format!("verify {}", bundle.display())).says("Verified.");
         }
         assert_eq!(
             project.ok("verify b.zip --json").json()[0]["proof"]["parents"]

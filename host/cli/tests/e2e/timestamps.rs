@@ -33,16 +33,16 @@ digests = sha256
 clock_precision_digits = 3
 ";
 const RSA: &str = "rsa:2048";
-const P256: &str = "ec -pkeyopt ec_paramgen_curve:P-256";
+pub(crate) const P256: &str = "ec -pkeyopt ec_paramgen_curve:P-256";
 
 /// A root, an issuer under it, and a signer under that.
-struct Authority {
+pub(crate) struct Authority {
     server: Server,
     files: Arc<Project>,
 }
 
 impl Authority {
-    fn new(key: &str) -> Option<Self> {
+    pub(crate) fn new(key: &str) -> Option<Self> {
         if !Command::new("openssl")
             .arg("version")
             .output()
@@ -98,7 +98,7 @@ impl Authority {
         self.files.path("root.pem").display().to_string()
     }
 
-    fn serve(&self, project: &Project) {
+    pub(crate) fn serve(&self, project: &Project) {
         let (url, root) = (self.server.url("/"), self.root());
         project.settings(&format!(
             "[evidence]\ntimestamp_authority = '{url}'\ntimestamp_root = '{root}'"
