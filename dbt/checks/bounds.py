@@ -93,8 +93,8 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
             for table, columns, filters in scans(json.loads(plan))
             if table in large
             and not (table in SHORT and columns <= set(SHORT[table].split()))
-            # A bound of 1970 is none.
-            and not re.search(rf"\b{large[table]}(>=?|=| IN \()'20", filters)
+            # A bound of 1970 is none. Nor is a list of days, which can gain one for each site.
+            and not re.search(rf"\b{large[table]}(>=?|=)'20", filters)
         }
 
     found = set()

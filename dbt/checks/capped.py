@@ -1,5 +1,6 @@
 """A stand-in for BigQuery's cap, which no emulator has."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -16,22 +17,24 @@ class QuotaError(Exception):
 
 @dataclass
 class Capped:
-    """Marts that refuse to build more than `MOST_DAYS` at once."""
+    """Marts that refuse to build more than `MOST_DAYS` at once. A refused window costs quota too."""
 
     marts: Marts
     reached: date = BEFORE_ANY_PERIOD
     windows: int = 0
-    most_windows: int | None = None
+    # How many more windows can be tried today.
+    quota: float = math.inf
 
     def run(self, *arguments: str, until: date | None = None) -> None:
         if arguments in [(), ("--full-refresh",)]:
             raise OverCapError
         _, is_window, sites = arguments[1].partition("+,+tag:")
         if is_window and (due := self.due_days(sites)):
+            self.quota -= 1
+            if self.quota < 0:
+                raise QuotaError
             if ((until or due[1]) - max(due[0], self.reached)).days > MOST_DAYS:
                 raise OverCapError
-            if self.windows == self.most_windows:
-                raise QuotaError
             self.windows += 1
         self.marts.run(*arguments, until=until)
         self.reached = until or BEFORE_ANY_PERIOD
@@ -42,11 +45,19 @@ class Capped:
     def refresh_with_a_break(self) -> list[str]:
         """Runs a full refresh that ends after its first window, and the run that continues it."""
         begun: list[int] = []
-        self.most_windows = 1
+        self.quota = 1
+        # As an older version could have left it.
+        self.marts.ask(
+            "drop view marts.dim_urls; create table marts.dim_urls as select 1"
+        )
         try:
             build(self, True, lambda: begun.append(self.windows))
         except QuotaError:
-            reached, self.most_windows = self.reached, None
+            reached, self.quota = self.reached, math.inf
+            if not self.windows:
+                return ["a full refresh used up its quota before it built a window"]
+            if self.marts.ask("from duckdb_tables() where table_name = 'dim_urls'"):
+                return ["a full refresh in windows left a table in the place of a view"]
             self.run("--select", "+int_due_sites", until=BEFORE_ANY_PERIOD)
             due = self.due_days("int_due_sites")
             build(self, False, lambda: begun.append(self.windows))

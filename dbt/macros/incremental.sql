@@ -84,10 +84,10 @@
     {{- pricetrail.in_days(table, ref('int_periods'), query) -}}
 {%- endmacro %}
 
-{# The sites' latest periods. #}
+{# The latest periods of the sites that are not retired. #}
 {% macro in_latest_periods(table) %}
     {%- set query -%}
-        select distinct last_period_start from {{ ref('dim_sites') }} where last_period_start is not null
+        select distinct last_period_start from {{ ref('dim_sites') }} where last_period_start is not null and not is_retired
     {%- endset -%}
     {{- pricetrail.in_days(table, ref('dim_sites'), query) -}}
 {%- endmacro %}

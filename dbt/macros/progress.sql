@@ -21,10 +21,13 @@
 
 {% macro create_progress() %}
     {% if execute %}
-        {# A full refresh in windows starts from nothing, so that any later run can continue it. #}
-        {% for node in graph.nodes.values() if flags.FULL_REFRESH and var('until', none) and node.config.materialized == 'incremental' %}
+        {#
+            A full refresh in windows starts from nothing, so that any later run can continue it.
+            That run is no full refresh, and on BigQuery no other may replace a table by a view.
+        #}
+        {% for node in graph.nodes.values() if flags.FULL_REFRESH and var('until', none) and node.config.materialized in ('incremental', 'view') %}
             {% set table = adapter.get_relation(node.database, node.schema, node.alias) %}
-            {% do adapter.drop_relation(table) if table %}
+            {% do adapter.drop_relation(table) if table and (table.is_table or node.config.materialized == 'incremental') %}
         {% endfor %}
         {{ pricetrail.create_record('built_periods', 'site string, period string, period_start date', 'int_due_sites') }};
         {{ pricetrail.create_record('built_market', 'input string, site string, since date', 'int_market_due_sites') }}

@@ -2,9 +2,11 @@
 
 BigQuery holds its cap against an estimate that counts every site in the days that a query reads.
 So one old correction can be over the cap, as a full refresh is. A refused query costs nothing,
-which makes the refusal itself the measure: the window is halved until it is accepted.
+which makes the refusal itself the measure: windows double until one is refused, which is halved.
 
-Each window records its progress, so a run that ends early is continued by the next.
+Each window records its progress, so a run that ends early is continued by the next. The shortest
+comes first, since the smaller queries of a refused window are billed, and could use up every
+day's quota before anything is recorded.
 """
 
 from collections.abc import Callable
@@ -50,14 +52,14 @@ def build(warehouse: Warehouse, full_refresh: bool, begun: Callable[[], None]) -
 
 
 def in_windows(warehouse: Warehouse, models: str, first: date, last: date) -> None:
-    days = (last - first).days + 1
+    days, growth = FEWEST_DAYS, 2
     while first <= last:
         end = first + timedelta(days)
         try:
             warehouse.run("--select", models, until=end if end <= last else None)
-            first = end
+            first, days = end, days * growth
         except OverCapError:
             days = min(days, (last - first).days + 1)
             if days <= FEWEST_DAYS:
                 raise
-            days = (days + 1) // 2
+            days, growth = (days + 1) // 2, 1

@@ -1,3 +1,6 @@
+{{ config(materialized='view') }}
+-- Each site that has ended adds a day to read, so a table of this would cost more every year.
+
 with discoveries as (
     select * from {{ ref('int_periods') }}
     where url_manifest is not null
