@@ -6,7 +6,7 @@ models       The unit tests and data tests pass, and every model and column is d
              late markdowns and elasticities.
 incremental  Batches that arrive in stages give the same tables as a full refresh, also where a cap
              forces windows. So do the published files that are kept from one stage to the next.
-             No daily query reads all of a large table.
+             No daily query reads all of a large table, or a batch that it has read before.
 bigquery     The same on a BigQuery emulator, whose tables must equal DuckDB's. ZetaSQL accepts
              every model.
 """
@@ -76,7 +76,7 @@ def check_models(archive: Path) -> list[str]:
     database = use_duckdb("models", archive)
     relations = run()
     dbt("test", *VARS)
-    manifest = json.loads(Path("target/manifest.json").read_text(encoding="utf-8"))
+    manifest = dbt("parse", *VARS).writable_manifest().to_dict()
     nodes = [*manifest["nodes"].values(), *manifest["sources"].values()]
     # A column means the same wherever it appears, so it is described once, where it is made.
     described = {
@@ -145,14 +145,16 @@ def comparable(rows: Any, approximate: bool) -> list[tuple[str | None, ...]]:
     )
 
 
-def differences(archive: Path, built: Any, approximate: bool = False) -> list[str]:
+def differences(
+    archive: Path, built: Any, *selection: str, approximate: bool = False
+) -> list[str]:
     """How the tables in the schema `marts` of `built` differ from a full refresh on DuckDB."""
     full = use_duckdb("full", archive)
     faults = []
-    for name, relation in run().items():
+    for name, relation in run("--full-refresh", *selection).items():
         wanted = comparable(full.sql(f"from {relation}"), approximate)
         got = comparable(built.sql(f"from marts.{name}"), approximate)
-        if not wanted and name not in EMPTY:
+        if not (wanted or selection or name in EMPTY):
             faults.append(f"{name} is empty, so nothing was compared")
         elif wanted != got and name not in DUE:
             examples = list(set(wanted) ^ set(got))[:4]
@@ -179,6 +181,17 @@ def publish(
     return files, faults
 
 
+@contextmanager
+def unreadable(batches: list[Path]) -> Iterator[None]:
+    """Fills files with zeros for a while."""
+    contents = {batch: batch.read_bytes() for batch in batches}
+    for batch, content in contents.items():
+        batch.write_bytes(bytes(len(content)))
+    yield
+    for batch, content in contents.items():
+        batch.write_bytes(content)
+
+
 def check_incremental(archive: Path) -> list[str]:
     staged = Path("staged").resolve()
     database = use_duckdb("incremental", staged)
@@ -194,10 +207,18 @@ def check_incremental(archive: Path) -> list[str]:
     next(arrivals)
     faults = capped.refresh_with_a_break()
     first, _ = publish(database, capped.marts.parsed, {})
+    earlier = list(staged.glob("rows/observations/*/*/*"))
     next(arrivals)
-    # A run that stops half way must not count as done.
+    # Neither a run that stops half way nor a batch that is then removed may count.
+    release = next(staged.glob("rows/releases/*/*/*"))
+    stray = Path(shutil.copyfile(release, release.with_stem("9" * 10)))
     run("--select", "+int_sightings")
-    faults += unbounded(database, models())
+    stray.unlink()
+    with unreadable(earlier):
+        faults += unbounded(database, models())
+    # The last stage has an old correction, and so builds these periods again.
+    faults += differences(staged, database, "--select", "+int_changes", "stg_releases")
+    use_duckdb("incremental", staged)
     second, stale = publish(database, capped.marts.parsed, first)
     if not any(file in first["dash_history"] for file in second["dash_history"]):
         faults.append("no file was kept from one publication to the next")

@@ -2,9 +2,10 @@
 
 Half of the sites sell apparel daily, and half sell tours weekly. Each has a missed period, two
 quarantined runs, a second release, a late acceptance and a late correction. Of every 50 pages,
-one each goes, leaves discovery, arrives, redirects, moves twice with its SKUs, fails once, has a
-conflict, drops an offer, and has two rows held, of which one is released late. A tour's old address comes back once,
-beside its new one. The same arguments give the same rows.
+one each goes, leaves discovery, arrives, redirects, moves twice with its SKUs, fails twice and then
+drops an offer, has a conflict, drops an offer, lacks one for four periods, and has two rows held, of
+which one is released late. A tour's old address comes back once, beside its new one. After 52
+periods, each page gives way to a new one every 52. The same arguments give the same rows.
 """
 
 import argparse
@@ -26,9 +27,11 @@ with plan as (
 )
 select
     *,
-    if(shop % 2 = 0, 'apparel-', 'tours-') || shop as site,
-    if(shop % 2 = 0, 'daily', 'weekly') as cadence,
-    if(shop % 2 = 0, 1, 7) as days,
+    shop % 2 = 1 as has_tours,
+    $weekly as has_years,
+    if(has_tours, 'tours-', 'apparel-') || shop as site,
+    if(has_tours or $weekly, 'weekly', 'daily') as cadence,
+    if(cadence = 'daily', 1, 7) as days,
     date '2027-01-25' + (turn * days)::int as period_start,
     period_start + (days - 1)::int as period_end,
     if(days = 1, period_start::varchar, strftime(period_start, '%G-W%V')) as period,
@@ -46,8 +49,9 @@ PAGES = """
 create table pages as
 select
     *,
-    page % 50 as fate,
-    '/p/' || page + (fate = 3 and turn = 10 and days = 7)::int || case
+    place % 50 as fate,
+    place + ($pages + 1) * (greatest(turn - place % 52, 0) // 52) as page,
+    '/p/' || page + (fate = 3 and turn = 10 and has_tours)::int || case
         when fate = 4 and turn >= 6 then '-new'
         when fate = 5 and turn >= 8 then '-newer'
         when fate = 5 and turn >= 4 then '-new'
@@ -58,10 +62,10 @@ select
     site || '.' || period || '.' || md5(page_path) as capture_id,
     case
         when fate = 1 and turn >= 4 then 'gone'
-        when fate = 6 and turn = 4 then 'failed'
+        when fate = 6 and turn in (4, 8) then 'failed'
         else 'offers'
     end as outcome
-from commits, range($pages) p(page)
+from commits, range($pages) p(place)
 where kind != 'acceptance' and not (fate = 2 and turn >= 6) and not (fate = 3 and turn < 4)
 """
 
@@ -69,8 +73,10 @@ TABLES = {
     "observations": """
         select
             *,
-            if(days = 1, 'size ' || slot, null) as variant,
-            if(days = 7, date '2027-02-10' + 60 * slot::int, null) as departure_date,
+            if(has_tours, null, 'size ' || slot) as variant,
+            if(has_tours, date '2027-02-10' + 60 * slot::int, null) as first_date,
+            first_date + 600 * (has_years::int * (period_start - first_date + 600) // 600)::int
+                as departure_date,
             to_base64(unhex(md5(concat(
                 site, '|', departure_date, '|', page_path, '|' || variant
             )))) as offer_id,
@@ -79,14 +85,14 @@ TABLES = {
             'Brand ' || page % 40 as brand,
             'Category ' || page % 7 as category,
             page || '-' || slot as sku,
-            (20 + page % 180) * if(days = 7, 10, 1) - 0.1 as regular_price,
+            (20 + page % 180) * if(has_tours, 10, 1) - 0.1 as regular_price,
             if((page + slot + turn) % 11 = 0, 'out_of_stock', 'in_stock') as availability,
-            if(days = 7 and availability = 'out_of_stock', null, regular_price)
+            if(has_tours and availability = 'out_of_stock', null, regular_price)
             - 5 * ((turn + page) // 7 % 3) + (kind = 'correction')::int as price,
             if(fate = 9 and turn % 2 = 0, 'from', 'exact') as price_basis,
-            if(days = 1, 'item', 'person') as price_unit,
-            if(days = 7, 'Land ' || page % 3, null) as destination,
-            if(days = 7, 5 + page % 12, null) as duration_days,
+            if(has_tours, 'person', 'item') as price_unit,
+            if(has_tours, 'Land ' || page % 3, null) as destination,
+            if(has_tours, 5 + page % 12, null) as duration_days,
             '{}' as extras,
             md5(concat(offer_id, price, availability))[:16] as fingerprint,
             true as own_page,
@@ -94,6 +100,8 @@ TABLES = {
         from pages, range(10) o(slot)
         where outcome = 'offers'
             and not (fate = 8 and slot = 9 and turn >= 4)
+            and not (fate = 6 and slot = 9 and turn >= 9)
+            and not (fate = 0 and slot = 8 and turn between 5 and 8)
             and not (kind = 'correction' and slot = 1 and fate = 0)
             and coalesce(departure_date > period_start, true)
     """,
@@ -156,18 +164,18 @@ TABLES["comparisons"] = f"""
 LEDGERS = {
     "match_offers": f"""
         select distinct 1 as sequence, offer_id, site, site || '.' || page as offer_key
-        from ({TABLES["observations"]}) where days = 1 and page < 10
+        from ({TABLES["observations"]}) where not has_tours and page < 10
     """,
     "match_decisions": """
         select distinct
             sequence, site || '.' || page as offer_key, 'p' || page as product_key,
             status, tier, 'identical' as kind
         from pages, (values (1, 'accepted', 'rule'), (2, 'rejected', 'person')) t(sequence, status, tier)
-        where days = 1 and page < if(sequence = 1, 10, 1)
+        where not has_tours and page < if(sequence = 1, 10, 1)
     """,
     "offer_categories": f"""
         select distinct 1 as sequence, offer_id, site, 'Tours' as category, 'model' as tier
-        from ({TABLES["observations"]}) where days = 1 and page < 10
+        from ({TABLES["observations"]}) where not has_tours and page < 10
     """,
     "match_precision": "select 1 as sequence, 'AT' as country, 'too_few_labels' as outcome",
 }
@@ -234,10 +242,12 @@ def write(
     return observations
 
 
-def generate(archive: Path, sites: int, periods: int, pages: int) -> int:
+def generate(
+    archive: Path, sites: int, periods: int, pages: int, weekly: bool = False
+) -> int:
     """Writes the batches, and gives the number of observations."""
     database = open_database()
-    database.execute(COMMITS, {"sites": sites, "periods": periods})
+    database.execute(COMMITS, {"sites": sites, "periods": periods, "weekly": weekly})
     database.execute(PAGES, {"pages": pages})
     return write(database, archive, TABLES, LEDGERS, "generated")
 
@@ -249,5 +259,10 @@ if __name__ == "__main__":
     parser.add_argument("--periods", type=int, default=26, help="at least 10")
     parser.add_argument(
         "--pages", type=int, default=210, help="per site, with 10 offers each"
+    )
+    parser.add_argument(
+        "--weekly",
+        action="store_true",
+        help="for years of history: all sites are weekly, and a departure that leaves is replaced",
     )
     print(generate(**vars(parser.parse_args())), "observations")

@@ -1,6 +1,9 @@
 {#
     On DuckDB, makes each source a view of the archive's Parquet files. On BigQuery the sources
     are the tables that `pricetrail load` fills.
+
+    A site has a batch for each table and period, and every query would open them all. So those
+    are loaded once, into the schema `loaded`. A ledger has few, which are read where they lie.
 #}
 {% macro attach_archive() %}
     {% if execute and not pricetrail.on_bigquery() %}
@@ -9,24 +12,63 @@
             {% do exceptions.raise_compiler_error('Set PRICETRAIL_ARCHIVE to the folder of the archive, such as /srv/prices/data/archive') %}
         {% endif %}
         {% set folder = modules.re.sub('([*?[])', '[\\1]', archive) %}
+        {% do run_query('create schema if not exists loaded; create table if not exists loaded.batches (name text, path text, version text)') %}
         {% for table in graph.sources.values() if table.package_name == 'pricetrail' and table.source_name == 'archive' %}
+            {% set files = pricetrail.quoted(folder ~ '/' ~ table.config.meta.files) %}
             create schema if not exists {{ adapter.quote(table.schema) }};
-            {{ pricetrail.archive_view(table, pricetrail.quoted(folder ~ '/' ~ table.config.meta.files)) }};
+            create or replace view {{ table.relation_name }} as
+            {% if table.config.meta.files.startswith('rows/') %}
+                {% do pricetrail.load_batches(table, files) %}
+                from loaded."{{ table.name }}";
+            {% else %}
+                {{ pricetrail.read_batches(table, files if run_query('select count(*) from glob(' ~ files ~ ')')[0][0]) }};
+            {% endif %}
         {% endfor %}
     {% endif %}
 {% endmacro %}
 
-{# The empty first branch gives the view every column, though files are older than some, or absent. #}
-{% macro archive_view(table, files) %}
+{# Appends a table's new batches. If one that was loaded has gone or changed, it starts afresh. #}
+{% macro load_batches(table, files) %}
+    {% set name, columns = pricetrail.quoted(table.name), table.columns.values() %}
+    {% set layout = local_md5(columns | join(' ', 'name') ~ columns | join(' ', 'data_type')) %}
+    {% set query %}
+        create or replace temp table found as
+        select {{ name }} as name, filename as path, concat(size, ' {{ layout }}') as version from read_blob({{ files }});
+        select count(*), count(found.path), (select count(*) from found)
+        from loaded.batches left join found using (path, version) where batches.name = {{ name }}
+    {% endset %}
+    {% set known, intact, present = run_query(query)[0] %}
+    {% set is_afresh = flags.FULL_REFRESH or not known or intact < known %}
+    {% set statements %}
+        begin;
+        {% if is_afresh %}
+            delete from loaded.batches where name = {{ name }};
+            create or replace table loaded."{{ table.name }}" as {{ pricetrail.read_batches(table) }};
+        {% endif %}
+        {% if present > (0 if is_afresh else known) %}
+            delete from found where path in (select path from loaded.batches);
+            {# By period, so that a query of the latest ones can skip the rest. #}
+            set variable paths = (
+                select list(regexp_replace(path, '([*?[])', '[\1]', 'g') order by parse_path(path)[-2], path) from found
+            );
+            insert into loaded."{{ table.name }}" {{ pricetrail.read_batches(table, "getvariable('paths')") }};
+            insert into loaded.batches from found;
+        {% endif %}
+        commit
+    {% endset %}
+    {% do run_query(statements) %}
+{% endmacro %}
+
+{# The empty first branch gives every column, though files are older than some, or absent. #}
+{% macro read_batches(table, files=none) %}
     {% set types = {'int64': 'bigint', 'numeric': 'decimal(38, 9)', 'timestamp': 'timestamptz'} %}
-    create or replace view {{ table.relation_name }} as
     with batches as (
         select
             {% for column in table.columns.values() %}
                 cast(null as {{ types.get(column.data_type, column.data_type) }}) as "{{ column.name }}",
             {% endfor %}
         where false
-        {% if run_query('select count(*) from glob(' ~ files ~ ')')[0][0] %}
+        {% if files %}
             union all by name
             select * from read_parquet({{ files }}, union_by_name = true, hive_partitioning = false)
         {% endif %}

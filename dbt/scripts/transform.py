@@ -4,6 +4,7 @@
 """
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -43,6 +44,7 @@ def dbt(*arguments: str, progress: bool = False, parsed: Any = None) -> Any:
 
     folders = ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
     quiet = ["--log-level", "none", "--log-level-file", "info", "--no-use-colors"]
+    quiet += ["--no-write-json"]
     outcome = dbtRunner(parsed, [listen]).invoke([*arguments, *folders, *quiet])
     if not outcome.success:
         why = "\n".join(errors) or str(outcome.exception)
@@ -123,6 +125,8 @@ def main() -> None:
     if options.tied:
         threading.Thread(target=end_with_stdin, daemon=True).start()
 
+    # The project is many objects that live to the end, and each full collection visits them all.
+    gc.set_threshold(200_000)
     local = os.environ.get("PRICETRAIL_DBT_TARGET", "duckdb") == "duckdb"
     client: Any = None if local else bigquery_client()
     parsed = dbt("parse")

@@ -1,4 +1,4 @@
-{{ config(materialized='table') }}
+{{ config(materialized='view') }}
 -- depends_on: {{ ref('int_days') }}
 
 select

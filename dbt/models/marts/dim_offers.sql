@@ -16,6 +16,16 @@ vanishings as (
     select distinct observation_id from {{ ref('fct_competitor__vanished_offers') }}
 ),
 
+-- Apart from the offers' other columns, which a window would have to sort.
+chain_ends as (
+    select
+        chains.history_id,
+        max(ends.last_period_start) as last_period_start
+    from {{ ref('int_offer_chains') }} as chains
+    inner join {{ ref('int_offer_ends') }} as ends on chains.offer_id = ends.offer_id
+    group by chains.history_id
+),
+
 offers as (
     select
         latest.*,
@@ -47,10 +57,7 @@ select
     case
         when offers.last_period_start = sites.last_period_start and not sites.is_retired
             then 'on_offer'
-        when
-            offers.last_period_start
-            < max(offers.last_period_start) over (partition by offers.history_id)
-            then 'moved'
+        when offers.last_period_start < chain_ends.last_period_start then 'moved'
         when vanishings.observation_id is not null then 'vanished'
         when offers.departure_date <= sites.last_period_start then 'departed'
         else 'unseen'
@@ -58,4 +65,5 @@ select
 from offers
 inner join {{ ref('dim_sites') }} as sites on offers.site = sites.site
 left join {{ ref('int_offer_links') }} as links on offers.offer_id = links.offer_id
+left join chain_ends on offers.history_id = chain_ends.history_id
 left join vanishings on offers.observation_id = vanishings.observation_id

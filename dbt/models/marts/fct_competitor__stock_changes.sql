@@ -6,17 +6,40 @@ with comparisons as (
     where change in ('sold_out', 'restocked') and {{ due() }}
 ),
 
-sizes as {{ inlined() }}(
+sightings as {{ inlined() }}(
     select
         offers.*,
-        comparisons.offer_id is not null as is_compared,
         -- Many sites mark only what is sold out.
         {{ in_stock('offers') }}
         or (offers.availability = 'unknown' and offers.price is not null) as is_on_sale
     from {{ ref('int_histories') }} as offers
+    where {{ due('offers', remember=true) }}
+),
+
+-- No due period is compared with one before the item was last on sale.
+last_sales as (
+    select
+        {{ item }},
+        max(period_start) as period_start
+    from sightings
+    where is_on_sale and not {{ due() }}
+    group by {{ item }}
+),
+
+sizes as {{ inlined() }}(
+    select
+        offers.*,
+        comparisons.offer_id is not null as is_compared
+    from sightings as offers
+    left join last_sales
+        on
+            offers.site = last_sales.site
+            and offers.page_path = last_sales.page_path
+            and offers.colour is not distinct from last_sales.colour
+            and offers.departure_date is not distinct from last_sales.departure_date
     left join comparisons
         on offers.offer_id = comparisons.offer_id and offers.capture_id = comparisons.capture_id
-    where {{ due('offers', remember=true) }}
+    where coalesce(offers.period_start >= last_sales.period_start, true)
 ),
 
 stocks as (

@@ -23,14 +23,46 @@ conflicts as (
     where is_conflict and {{ due(remember=true) }}
 ),
 
--- The sightings that are not followed by one in the site's next period.
-last_sightings as (
+-- Of the sightings before the due periods, only an offer's last can end in one of them.
+open_sightings as (
     select
+        site,
+        history_id,
+        max(period_number) as period_number
+    from sightings
+    where not {{ due() }}
+    group by site, history_id
+    union all
+    select
+        site,
+        history_id,
+        period_number
+    from sightings
+    where {{ due() }}
+),
+
+followed as (
+    select
+        site,
         history_id,
         period_number,
         lead(period_number) over (partition by history_id order by period_number) as next_number
-    from sightings
-    qualify next_number is distinct from period_number + 1
+    from open_sightings
+),
+
+-- The sightings that are not followed by one in the site's next period, if it has one.
+last_sightings as (
+    select
+        sightings.*,
+        followed.next_number
+    from followed
+    inner join periods
+        on followed.site = periods.site and followed.period_number + 1 = periods.period_number
+    inner join sightings
+        on
+            followed.history_id = sightings.history_id
+            and followed.period_number = sightings.period_number
+    where followed.next_number is distinct from periods.period_number
 ),
 
 listings as (
@@ -87,11 +119,7 @@ absences as (
             when unread_listings.site is not null and not page_then.is_listed then null
             when periods.is_discovery_complete then 'left_discovery'
         end as cause
-    from last_sightings
-    inner join sightings as seen
-        on
-            last_sightings.history_id = seen.history_id
-            and last_sightings.period_number = seen.period_number
+    from last_sightings as seen
     inner join periods on seen.site = periods.site and seen.period_number < periods.period_number
     left join pages as page_then
         on
@@ -115,7 +143,7 @@ absences as (
             and periods.period = unread_listings.period
     left join conflicts on seen.offer_id = conflicts.offer_id and periods.period = conflicts.period
     where
-        coalesce(periods.period_number < last_sightings.next_number, true)
+        coalesce(periods.period_number < seen.next_number, true)
         and {{ remembered('seen.period_start', 'periods.period_start') }}
 ),
 
