@@ -129,7 +129,7 @@ def stages(archive: Path, copy: Path) -> Iterator[None]:
         for batch in batches:
             target = copy / batch.relative_to(archive)
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(batch, target)
+            shutil.copy2(batch, target)
         yield
 
 
@@ -183,13 +183,14 @@ def publish(
 
 @contextmanager
 def unreadable(batches: list[Path]) -> Iterator[None]:
-    """Fills files with zeros for a while."""
-    contents = {batch: batch.read_bytes() for batch in batches}
-    for batch, content in contents.items():
-        batch.write_bytes(bytes(len(content)))
+    """Puts zeros of the same size and time in the place of files, for a while."""
+    kept = {batch: batch.rename(batch.with_suffix(".kept")) for batch in batches}
+    for batch, original in kept.items():
+        batch.write_bytes(bytes(original.stat().st_size))
+        shutil.copystat(original, batch)
     yield
-    for batch, content in contents.items():
-        batch.write_bytes(content)
+    for batch, original in kept.items():
+        original.replace(batch)
 
 
 def check_incremental(archive: Path) -> list[str]:

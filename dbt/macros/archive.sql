@@ -33,7 +33,8 @@
     {% set layout = local_md5(columns | join(' ', 'name') ~ columns | join(' ', 'data_type')) %}
     {% set query %}
         create or replace temp table found as
-        select {{ name }} as name, filename as path, concat(size, ' {{ layout }}') as version from read_blob({{ files }});
+        select {{ name }} as name, filename as path, concat_ws(' ', size, epoch_us(last_modified), '{{ layout }}') as version
+        from read_blob({{ files }});
         select count(*), count(found.path), (select count(*) from found)
         from loaded.batches left join found using (path, version) where batches.name = {{ name }}
     {% endset %}
