@@ -15,6 +15,8 @@ const LARGEST_CHALLENGE: usize = 256 << 10;
 const MOST_LINKS: usize = 150;
 /// The most visible text, in bytes, that a page recognised by its wording alone may have.
 const LONGEST_NOTICE: usize = 1500;
+/// The most bytes of markup in a notice's heading, which may hold a drawing.
+const LONGEST_HEADING: usize = 16 << 10;
 
 const HEADERS: [(&str, &str); 3] = [
     ("cf-mitigated", "Cloudflare"),
@@ -25,12 +27,12 @@ const HEADERS: [(&str, &str); 3] = [
 const VENDORS: [(&str, &str); 11] = [
     (
         "Cloudflare",
-        r#"_cf_chl_opt|cf-browser-verification|cf-captcha-container|used cloudflare to restrict access|data-translate="block_headline""#,
+        r#"_cf_chl_opt|cf-browser-verification|cf-captcha-container|used Cloud[fF]lare to restrict access|data-translate="block_headline""#,
     ),
     ("AWS WAF", r"window\.gokuProps"),
     ("Amazon", r"/errors/validateCaptcha"),
     ("Imperva", r"_Incapsula_Resource\?(SWKMTFSR|[CS]WUDNSAI)|Incapsula incident ID"),
-    ("Sucuri", r"sucuri_cloudproxy_js|Sucuri WebSite Firewall - Access Denied"),
+    ("Sucuri", r"sucuri_cloudproxy_js|Sucuri Web[sS]ite Firewall - Access Denied"),
     ("DataDome", r"captcha-delivery\.com/([ci]\.js|captcha/|interstitial/)"),
     ("HUMAN", r#"<div id=["']px-captcha"#),
     ("Akamai", r"sec-if-cpt-container|[?&]bm-verify="),
@@ -62,12 +64,18 @@ fn regex(pattern: &str) -> Regex {
     regex.expect("the patterns are constant")
 }
 
+/// For what programs write. Plain words are found many times faster than those of any case.
+fn exact(pattern: &str) -> Regex {
+    regex(&format!("(?-i){pattern}"))
+}
+
 struct Patterns {
     any_vendor: Regex,
     vendors: [(&'static str, Regex); VENDORS.len()],
     any_wording: Regex,
     phrase: Regex,
     title: Regex,
+    heading: Regex,
     maintenance: Regex,
     not_html: Regex,
     product_markup: Regex,
@@ -75,17 +83,18 @@ struct Patterns {
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
-    any_vendor: regex(&VENDORS.map(|(_, pattern)| pattern).join("|")),
-    vendors: VENDORS.map(|(vendor, pattern)| (vendor, regex(pattern))),
+    any_vendor: exact(&VENDORS.map(|(_, pattern)| pattern).join("|")),
+    vendors: VENDORS.map(|(vendor, pattern)| (vendor, exact(pattern))),
     any_wording: regex(&format!(r"{PHRASES}|>\s*({TITLES})")),
     phrase: regex(PHRASES),
     title: regex(&format!(r"^({TITLES})([.!]|…)*($| [|:-] )")),
+    heading: regex("<(title|h1)"),
     maintenance: regex(MAINTENANCE),
     not_html: regex(
         r"^(\xEF\xBB\xBF)?\s*([\[{#]|https?:|user-agent:|sitemap:|(<\?xml[^>]*>\s*)?<(\w+:)?(urlset|sitemapindex|rss|feed))",
     ),
-    product_markup: regex(
-        r#"schema\.org/(Product|Offer)|"@type"\s*:\s*"(Product|Offer)|:price:amount"#,
+    product_markup: exact(
+        r#"schema\.org/(?i:Product|Offer)|"@type"\s*:\s*"(?i:Product|Offer)|:price:amount"#,
     ),
     amount: regex(
         r"(€|£|¥|₹|\$) ?\d|\d ?(€|£|zł|Kč|kr\b|(?-i:EUR|USD|GBP|CHF))|\d[.,]\d\d($|[^\d.,])",
@@ -120,7 +129,9 @@ pub(crate) fn only_names_its_status(reason: &str) -> bool {
 /// Whether this answer says little but that the site is down for maintenance.
 pub(crate) fn is_maintenance_notice(headers: &[(String, String)], body: &[u8]) -> bool {
     let says_so = |text: &[u8]| PATTERNS.maintenance.is_match(text);
-    has_few_links(body) && may_be_notice(body) && says_so(body) && {
+    let mut starts = PATTERNS.heading.find_iter(body).map(|tag| &body[tag.end()..]);
+    let begins_so = |rest: &[u8]| says_so(&rest[..rest.len().min(LONGEST_HEADING)]);
+    may_be_notice(body) && has_few_links(body) && starts.any(begins_so) && {
         let document = parse(headers, body);
         brief_text(&document).is_some()
             && headings(&document).any(|heading| says_so(heading.as_bytes()))
