@@ -50,9 +50,14 @@ pub(crate) async fn run(app: &App, args: Args, stage: Stage) -> Result<Exit> {
     let mistakes = mistakes.chain(Stamper::of(&services.workspace).err());
     let mistakes: Vec<Exit> = mistakes.map(|mistake| Exit::report(&mistake)).collect();
     if selection.sites.is_empty() && mistakes.is_empty() {
-        logging::note(
-            "There is no site to collect: `pricetrail site add --help` shows how to add one.",
-        );
+        logging::note(match services.workspace.registry().sites.is_empty() {
+            true => {
+                "There is no site to collect: `pricetrail site add --help` shows how to add one."
+            }
+            false => {
+                "No site that is collected fits the options: `pricetrail site list` shows them all."
+            }
+        });
     }
 
     let stop = CancellationToken::new();
