@@ -8,7 +8,7 @@ models:
     columns:
       - { name: is_on_sale, description: "Whether some size is in stock and has a price. Only then is the pair compared." }
       - { name: is_sold_out, description: "Whether every size is out of stock." }
-      - { name: is_stock_assumed, description: "Whether the size is taken to be in stock, since the site calls nothing so in that period and does not call this sold out." }
+      - { name: is_stock_assumed, description: "Whether the size is taken to be in stock, since its stock is unknown, and either the site calls nothing in stock in that period or no size of the garment is marked." }
       - { name: size_count, description: "The sizes that the competitor shows." }
       - { name: in_stock_count, description: "Those that are in stock, or limited." }
       - { name: market_move, description: "The change in the logarithm of the competitor's price since it was last on sale, size against size, in billionths. For many pairs, its sum." }

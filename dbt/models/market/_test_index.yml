@@ -137,6 +137,30 @@ unit_tests:
         2027-01-04,,,100,0.25
         2027-01-05,200,50,100,0.75
 
+  - name: a_garment_with_no_marked_size_is_on_sale
+    model: int_pair_periods
+    description: The site calls another offer in stock. In d2 it says so of one size, and not of the other.
+    given:
+      - { input: "ref('fct_competitor__price_changes')", rows: [] }
+      - { input: "ref('int_market_due_sites')", rows: [] }
+      - input: ref('int_matches')
+        rows: [{ offer_id: S, offer_key: k, product_key: p }, { offer_id: L, offer_key: k, product_key: p }]
+      - input: ref('fct_competitor__prices')
+        format: csv
+        rows: |
+          site,period,offer_id,size,price,availability
+          s,d1,other,,5,in_stock
+          s,d1,S,S,100,unknown
+          s,d1,L,L,100,unknown
+          s,d2,S,S,100,in_stock
+          s,d2,L,L,100,unknown
+    expect:
+      format: csv
+      rows: |
+        period,is_on_sale,is_stock_assumed,in_stock_count
+        d1,true,true,2
+        d2,true,false,1
+
   - name: one_odd_size_does_not_speak_for_its_style
     model: int_pair_periods
     description: >-

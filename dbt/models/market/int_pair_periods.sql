@@ -2,7 +2,8 @@
 -- depends_on: {{ ref('int_market_due_sites') }}
 
 -- Many shops mark only what is sold out, or list only what they sell. Where a site calls nothing in
--- stock, silence means that it is. Where it calls something so, silence is a doubt.
+-- stock, silence means that it is. Where it calls something so, silence is a doubt, unless it covers
+-- all sizes of a garment: just those that are fully stocked have no size that is marked.
 with silences as (
     select
         offers.site,
@@ -13,7 +14,13 @@ with silences as (
     having {{ count_where(in_stock('offers')) }} = 0
 ),
 
-{% set is_assumed = "(silences.site is not null and offers.availability = 'unknown')" %}
+{% set is_assumed %}
+    (offers.availability = 'unknown' and (
+        silences.site is not null
+        or min(offers.size is not null and offers.availability = 'unknown')
+        over (partition by offers.site, offers.period, matches.offer_key)
+    ))
+{% endset %}
 
 sizes as {{ inlined() }}(
     select
