@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pricetrail_catalogue::{Catalogue, Description, Gtin, LocalTerms};
 use pricetrail_model::text::{fold, squash};
-use pricetrail_model::{FieldHasher, Observation};
+use pricetrail_model::{Digest, FieldHasher, Observation, OfferId};
 
 use crate::fingerprint::fingerprint;
 
@@ -37,6 +37,8 @@ pub struct Item {
     pub value: f64,
     /// A product's terms, as its first size with any price has them.
     pub(crate) terms: Vec<LocalTerms>,
+    /// The hashes of the keys that a garment would have if its size or colour were not read.
+    plainer: Vec<u64>,
 }
 
 /// One size of an [`Item`].
@@ -66,6 +68,11 @@ impl Item {
             }
         }
         items.items
+    }
+
+    /// The keys that a parser which read less of it would have given it.
+    pub(crate) fn plainer_keys(&self) -> impl Iterator<Item = String> {
+        self.plainer.iter().map(|hash| offer_key(&self.site, *hash))
     }
 
     /// A product's price with its currency, to show.
@@ -99,8 +106,7 @@ impl Item {
         });
         let item = |(mark, part): (&String, &[Member])| {
             let mut item = Self { members: part.to_vec(), ..self.clone() };
-            item.key =
-                format!("{}.{:016x}", self.site, fingerprint(&format!("{} {mark}", self.key)));
+            item.key = offer_key(&self.site, fingerprint(&format!("{} {mark}", self.key)));
             item.description.mpn.clone_from(&part[0].mpn);
             item.price.take_if(|_| part.iter().all(|member| member.id != first));
             item
@@ -170,8 +176,16 @@ impl Items {
             gender: offer.gender.clone(),
         };
         let (id, page) = (observation.offer_id.to_string(), Some(observation.page_path.as_str()));
-        let item =
-            self.offer(site.as_str(), observation.country.as_deref(), page, &id, &description);
+        let country = observation.country.as_deref();
+        let item = self.offer(site.as_str(), country, page, &id, &description);
+        if item.garment {
+            item.plainer.push(key_hash(None, &id, country));
+        }
+        if item.garment && item.members.len() == 1 {
+            let whole = OfferId::new(site, None, &observation.page_path, None).to_string();
+            let plain = Description { colour: None, ..description }.style_and_colour(page);
+            item.plainer.extend([None, plain].map(|garment| key_hash(garment, &whole, country)));
+        }
         if item.price.is_none() {
             item.url = offer.url.as_ref().map(ToString::to_string);
             item.image.clone_from(&offer.image);
@@ -190,13 +204,8 @@ impl Items {
         id: &str,
         description: &Description,
     ) -> &mut Item {
-        let mut hasher = FieldHasher::default();
-        match description.style_and_colour(page) {
-            Some(shared) => hasher.field("garment", &shared.to_string()),
-            None => hasher.field("offer", id),
-        };
-        let hash = u64::from_be_bytes(hasher.optional("country", country).finish().prefix());
-        let item = self.add(format!("{site}.{hash:016x}"), id, description);
+        let hash = key_hash(description.style_and_colour(page), id, country);
+        let item = self.add(offer_key(site, hash), id, description);
         (item.site, item.country) = (site.to_owned(), country.map(str::to_owned));
         item
     }
@@ -227,6 +236,20 @@ impl Items {
         });
         item
     }
+}
+
+fn offer_key(site: &str, hash: u64) -> String {
+    format!("{site}.{hash:016x}")
+}
+
+/// `garment` is what the offer's sizes share, if it has sizes.
+fn key_hash(garment: Option<Digest>, id: &str, country: Option<&str>) -> u64 {
+    let mut hasher = FieldHasher::default();
+    match garment {
+        Some(shared) => hasher.field("garment", &shared.to_string()),
+        None => hasher.field("offer", id),
+    };
+    u64::from_be_bytes(hasher.optional("country", country).finish().prefix())
 }
 
 fn has_namesakes(members: &[Member]) -> bool {

@@ -30,6 +30,7 @@ mod assign;
 mod attributes;
 mod brands;
 mod candidates;
+mod carry;
 mod category;
 mod decision;
 pub mod embed;

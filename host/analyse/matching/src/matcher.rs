@@ -16,7 +16,7 @@ use crate::embed::{Hub, Model};
 use crate::golden::Country;
 use crate::label::Label;
 use crate::language_model::{LanguageModel, Opinion};
-use crate::precision::measure;
+use crate::precision::{measure, of_all};
 use crate::propose::Proposals;
 use crate::score::Scorer;
 use crate::weights::Choice;
@@ -171,10 +171,11 @@ impl Matcher {
                 .entry(&offers[label.offer].country)
                 .and_modify(|country| country.labels.push(label));
         }
+        let trials = |country: &Country<'_>, proposals: &Proposals| {
+            country.trials(proposals, self.threshold, |found| found.standing(self.threshold))
+        };
         let measure = |name: &Option<String>, country: &Country<'_>, proposals: &Proposals| {
-            let trials =
-                country.trials(proposals, self.threshold, |found| found.standing(self.threshold));
-            measure(name.clone(), trials, self.threshold, self.precision)
+            measure(name.clone(), trials(country, proposals), self.threshold, self.precision)
         };
         let mut measurements: Vec<Measurement> =
             countries.iter().map(|(name, country)| measure(name, country, &proposals)).collect();
@@ -195,12 +196,13 @@ impl Matcher {
             let covers_opinions = country.covers(&proposals, self.threshold, is_opinion);
             let covers_lifted = country.covers(&proposals, self.threshold, is_lifted);
             let with_opinions = measure(name, country, &proposals);
-            if with_opinions.outcome == Outcome::Kept {
+            let is_trusted = with_opinions.outcome == Outcome::Kept;
+            if is_trusted {
                 *measurement = with_opinions;
             } else if measurement.outcome == Outcome::Kept {
-                measurement.with_language_model = with_opinions.precision;
+                measurement.with_language_model =
+                    of_all(&trials(country, &proposals), self.threshold);
             }
-            let is_trusted = measurement.with_language_model.is_none();
             let mut waiting = 0;
             for offer in &country.offers {
                 let is_measured =

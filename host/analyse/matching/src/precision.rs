@@ -114,6 +114,12 @@ impl Tally {
     }
 }
 
+/// The precision of all that no rule made, from `floor` up.
+pub(crate) fn of_all(trials: &[Trial], floor: f64) -> Option<Precision> {
+    let trials = trials.iter().filter(|trial| (floor..1.0).contains(&trial.score));
+    trials.fold(Tally::default(), Tally::add).precision()
+}
+
 /// Sets a country's threshold at `floor` or above, so that precision is surely `target` or more.
 pub(crate) fn measure(
     country: Option<String>,

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::carry::carried;
 use crate::decision::{Decision, decimal};
 use crate::history::{History, Recorded};
 use crate::{Categories, Item, Match, Matcher, Matching, Measurement, Queue, Status, Tier, Work};
@@ -63,7 +64,9 @@ pub async fn match_workspace(
     let lease = work.try_lease("matching/lease").await?;
     let _lease = lease.context("another `pricetrail match` is running: wait for it to finish")?;
     let products = Item::latest_products(store).await?;
-    let history = History::load(store, work).await?;
+    let mut history = History::load(store, work).await?;
+    let carried = carried(&history.answers, offers);
+    history.answers.extend(carried.iter().filter_map(Decision::answer));
     let matcher =
         Matcher::new(&workspace.settings().matching, workspace.root(), Some(work.clone())).await?;
     let matching = matcher.run(&products, offers, &history.answers, now).await?;
@@ -72,6 +75,7 @@ pub async fn match_workspace(
     // In this order, so that a decision is never there without its offers.
     let ledger = |table| Ledger::new(store, table);
     ledger(&MATCH_OFFERS).append(now, || offer_rows(&history, &matching)).await?;
+    ledger(&MATCH_DECISIONS).append(now, || carried.iter().map(Decision::row)).await?;
     ledger(&MATCH_DECISIONS).append(now, || changes.rows(&matcher, &matching)).await?;
     let version = matcher.version_of(&matching, Tier::LanguageModel);
     let measured = || matching.measurements.iter().map(|found| precision_row(found, &version));

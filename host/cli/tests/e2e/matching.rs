@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use pricetrail_tables::decode;
+use pricetrail_tables::workspace_tables::MATCH_DECISIONS;
 use pricetrail_testkit::{Output, Project, Reply, Server, corpus, skip};
 use serde_json::Value;
 
@@ -180,4 +182,43 @@ fn a_scheduled_import_of_an_export_that_has_stopped_adds_no_snapshot() {
     project.ok(&format!("catalogue import ours.csv --date {}", earlier.strftime("%F")));
     project.ok("catalogue import ours.csv --if-changed").says("already holds");
     project.ok("catalogue import ours.csv").says("Snapshot 2");
+}
+
+#[test]
+fn decisions_follow_a_page_whose_sizes_are_read_at_last() {
+    let server = Server::start();
+    let products = [("Parka Fjell", "4006381333931"), ("Shirt Aurora", "4012345678901")];
+    let sizes = "<ul><li><u>S</u><li><u>M</u></ul>";
+    for (n, (name, gtin)) in products.iter().enumerate() {
+        server.page(&format!("/p/{n}"), format!("<h1>{name}</h1><b>€90</b><i>{gtin}</i>{sizes}"));
+    }
+    let project = crate::shop(&server);
+    project.settings("[matching]\nmodel = 'none'");
+    project.write("ours.csv", "id,name,gtin\nA,Parka Fjell,4006381333931\nB,Hemd Nordlicht,\n");
+    project.ok("catalogue import ours.csv");
+    let page = "auto = false\npage.name.css = 'h1'\npage.price.css = 'b'\npage.gtin.css = 'i'\n";
+    project.publish("shop", page);
+    project.collect_on("2026-03-02");
+    project.ok("match").says("1 accepted");
+    let rows = project.ok("rows --json").json();
+    let [parka, shirt] = [0, 1].map(|at| rows[at]["offer_id"].as_str().unwrap());
+    project.write("said.csv", format!("product_id,offer_id,match\nA,{parka},no\nB,{shirt},yes\n"));
+    project.ok("match import said.csv");
+    project.ok("match").says("1 accepted, 0 for review");
+
+    project.publish(
+        "shop",
+        &format!("{page}each.css = 'li'\noffer.size.css = 'u'\noffer.variant.css = 'u'\n"),
+    );
+    project.collect_on("2026-03-09");
+    assert_eq!(project.prices("--from 2026-W11").len(), 4);
+    for _ in 0..2 {
+        project.ok("match").says("1 accepted, 0 for review");
+        let batches = project.archived("ledgers/match_decisions");
+        let last = batches.iter().filter(|it| it.extension().is_some_and(|end| end == "parquet"));
+        let last = std::fs::read(last.max().unwrap()).unwrap();
+        let rows = decode(&MATCH_DECISIONS, last.into()).unwrap().map(Result::unwrap);
+        let said = rows.map(|row| format!("{} {}", row["tier"], row["status"]).replace('"', ""));
+        assert_eq!(Vec::from_iter(said), ["person rejected", "person accepted"]);
+    }
 }

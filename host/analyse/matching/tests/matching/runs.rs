@@ -465,6 +465,7 @@ async fn the_language_models_matches_wait_for_labels_of_their_own() {
         project.label(30, verdict).await;
         let report = project.run(&ours, &theirs, DAY).await;
         assert_eq!(report.accepted, accepted);
-        assert_eq!(report.countries[0].with_language_model.is_some(), verdict == Verdict::No);
+        let refused = report.countries[0].with_language_model.map(|it| (it.correct, it.labels));
+        assert_eq!(refused, (verdict == Verdict::No).then_some((80, 110)));
     }
 }
