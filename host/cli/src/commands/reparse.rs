@@ -62,7 +62,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Result<Exit> {
     let passed_over = services.progress.get().0.saturating_sub(pages + services.progress.damaged());
     if passed_over > 0 {
         summary += &format!(
-            " Passed over {} in quarantine, replaced or past retention.",
+            " Passed over {} in quarantine, replaced, lost or past retention.",
             count(passed_over, "page")
         );
     }

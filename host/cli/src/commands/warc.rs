@@ -88,7 +88,7 @@ pub(crate) async fn export(app: &App, args: ExportArgs) -> Result<Exit> {
         output::json([done])?;
     } else {
         output::line(format!(
-            "Wrote {} to {}. Left out: {} withheld, {} expired.",
+            "Wrote {} to {}. Left out: {} withheld, {} expired or lost.",
             count(done.captures, "page"),
             args.out.display(),
             done.withheld,

@@ -272,7 +272,10 @@ impl SpanProof {
         let parents: HashSet<&CaptureId> =
             prices.iter().flat_map(|it| &it.parents).map(|it| &it.id).collect();
         captures.retain(|it| it.flaw != Some(Flaw::NoOffer) || !parents.contains(&it.capture_id));
-        ensure!(!prices.is_empty(), "no capture of those days has the offer");
+        ensure!(
+            !prices.is_empty(),
+            "no capture of those days has the offer, unless it is one that is lost or has expired"
+        );
         ensure!(
             prices.iter().all(|it| it.observation.offer.departure_date == question.departure_date),
             "the offer has another departure"
