@@ -3,13 +3,44 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decision::Decision;
-use crate::{Answer, Item};
+use crate::history::History;
+use crate::{Answer, Item, Purpose, Verdict};
 
-/// The decisions to repeat under a new key, oldest first. None follows an offer that is still there,
-/// or that has become several.
-pub(crate) fn carried(answers: &[Answer], offers: &[Item]) -> Vec<Decision> {
-    let mut lost: FxHashMap<&str, FxHashSet<&str>> =
-        answers.iter().map(|answer| (answer.offer_key.as_str(), FxHashSet::default())).collect();
+/// The decisions to repeat under a new key. They form one batch, which has no order, so it holds
+/// only those that stand.
+pub(crate) fn carried(history: &History, offers: &[Item]) -> Vec<Decision> {
+    let heirs = heirs(history, offers);
+    let mut standing: Vec<(&str, Answer)> = Vec::new();
+    let mut purposes = FxHashMap::default();
+    for answer in &history.answers {
+        let Some(&heir) = heirs.get(answer.offer_key.as_str()) else { continue };
+        // A pair stays in the golden sample when a person corrects its label.
+        let purpose = purposes.entry((heir, &answer.product_key)).or_insert(answer.purpose);
+        if answer.purpose != Purpose::Review {
+            *purpose = answer.purpose;
+        }
+        standing.push((heir, Answer { purpose: *purpose, ..answer.clone() }));
+    }
+    let mut decided: FxHashSet<(&str, String)> = (history.answers.iter())
+        .map(|answer| (answer.offer_key.as_str(), answer.product_key.clone()))
+        .collect();
+    let mut identified = FxHashSet::default();
+    let stands = |(heir, answer): &(_, Answer)| {
+        decided.insert((*heir, answer.product_key.clone()))
+            && (answer.verdict != Verdict::Identical || identified.insert(*heir))
+    };
+    let standing = standing.into_iter().rev().filter(stands);
+    standing.map(|(heir, answer)| Decision::carried(&answer, heir)).collect()
+}
+
+/// The new key of each decided offer that is no longer there under its own. One that has become
+/// several has none, and neither has one that had an heir before.
+fn heirs<'a>(history: &'a History, offers: &'a [Item]) -> FxHashMap<&'a str, &'a str> {
+    let keys = history.answers.iter().map(|answer| answer.offer_key.as_str());
+    let mut lost: FxHashMap<&str, FxHashSet<&str>> = keys
+        .filter(|key| !history.carried.contains(*key))
+        .map(|key| (key, FxHashSet::default()))
+        .collect();
     offers.iter().for_each(|offer| _ = lost.remove(offer.key.as_str()));
     for offer in offers {
         for key in offer.plainer_keys() {
@@ -18,14 +49,6 @@ pub(crate) fn carried(answers: &[Answer], offers: &[Item]) -> Vec<Decision> {
             }
         }
     }
-    let decided: FxHashSet<_> =
-        answers.iter().map(|it| (it.offer_key.as_str(), it.product_key.as_str())).collect();
-    let carry = |answer: &Answer| {
-        let heirs = lost.get(answer.offer_key.as_str()).filter(|heirs| heirs.len() == 1)?;
-        let heir = heirs.iter().find(|it| !decided.contains(&(**it, &*answer.product_key)))?;
-        let copy = Answer { offer_key: (*heir).into(), ..answer.clone() };
-        let evidence = vec![format!("decided when the offer's key was {}", answer.offer_key)];
-        Some(Decision { evidence, ..Decision::of(&copy, "pricetrail") })
-    };
-    answers.iter().filter_map(carry).collect()
+    let single = lost.into_iter().filter(|(_, heirs)| heirs.len() == 1);
+    single.flat_map(|(key, heirs)| heirs.into_iter().map(move |heir| (key, heir))).collect()
 }

@@ -3,6 +3,8 @@
 use pricetrail_tables::{Row, into_row};
 use serde::{Deserialize, Serialize};
 
+const CARRIED: &str = "decided before the offer had this key";
+
 macro_rules! words {
     ($($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $word:ident,)+ })+) => {$(
         $(#[$doc])*
@@ -112,6 +114,20 @@ impl Decision {
             seen_offer_key: Some(answer.offer_key.clone()),
             ..Self::of(&copy, actor)
         }
+    }
+
+    /// The same decision under the offer's new key. As a twin's, it follows later corrections.
+    pub(crate) fn carried(answer: &Answer, heir: &str) -> Self {
+        Self {
+            offer_key: heir.into(),
+            evidence: vec![CARRIED.into()],
+            seen_offer_key: Some(answer.offer_key.clone()),
+            ..Self::of(answer, "pricetrail")
+        }
+    }
+
+    pub(crate) fn carried_from(&self) -> Option<String> {
+        self.seen_offer_key.clone().filter(|_| self.evidence == [CARRIED])
     }
 
     /// The reverse of [`for_twin`](Self::for_twin).

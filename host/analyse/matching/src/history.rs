@@ -4,7 +4,7 @@ use anyhow::Result;
 use pricetrail_store::{ArchiveStore, WorkStore};
 use pricetrail_tables::Ledger;
 use pricetrail_tables::workspace_tables::{MATCH_DECISIONS, MATCH_OFFERS};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::decision::{Decision, Twin};
@@ -30,6 +30,8 @@ pub(crate) struct History {
     pub(crate) answers: Vec<Answer>,
     /// The offers that took a decision from another.
     pub(crate) twins: Vec<Twin>,
+    /// The keys whose decisions have followed their offer to a new one.
+    pub(crate) carried: FxHashSet<String>,
     /// By offer key and product key.
     pub(crate) pairs: FxHashMap<(String, String), Recorded>,
     /// Each site's country.
@@ -43,7 +45,7 @@ pub(crate) struct History {
 impl History {
     /// Reads the batches that came since a run last did this.
     pub(crate) async fn load(store: &ArchiveStore, work: &WorkStore) -> Result<Self> {
-        let version = format!("3 {}", store.locate(""));
+        let version = format!("4 {}", store.locate(""));
         let [decisions, offers] =
             [&MATCH_DECISIONS, &MATCH_OFFERS].map(|table| Ledger::new(store, table));
         let heads = (decisions.head(0).await?, offers.head(0).await?);
@@ -83,10 +85,11 @@ impl History {
         self.keys.get(&fingerprint(offer_id)).map(|key| *key == fingerprint(offer_key))
     }
 
-    fn add(&mut self, decision: Decision) -> Result<()> {
+    pub(crate) fn add(&mut self, decision: Decision) -> Result<()> {
         if let Some(answer) = decision.answer() {
             self.answers.push(answer);
             self.twins.extend(decision.twin());
+            self.carried.extend(decision.carried_from());
             return Ok(());
         }
         let Decision { offer_key, product_key, status, kind, tier, score, .. } = decision;

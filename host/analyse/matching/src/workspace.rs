@@ -65,8 +65,8 @@ pub async fn match_workspace(
     let _lease = lease.context("another `pricetrail match` is running: wait for it to finish")?;
     let products = Item::latest_products(store).await?;
     let mut history = History::load(store, work).await?;
-    let carried = carried(&history.answers, offers);
-    history.answers.extend(carried.iter().filter_map(Decision::answer));
+    let carried = carried(&history, offers);
+    carried.iter().try_for_each(|decision| history.add(decision.clone()))?;
     let matcher =
         Matcher::new(&workspace.settings().matching, workspace.root(), Some(work.clone())).await?;
     let matching = matcher.run(&products, offers, &history.answers, now).await?;

@@ -1,6 +1,6 @@
 //! `catalogue` and `match`, also with the real model and a real PostgreSQL.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use pricetrail_tables::decode;
 use pricetrail_tables::workspace_tables::MATCH_DECISIONS;
@@ -203,6 +203,8 @@ fn decisions_follow_a_page_whose_sizes_are_read_at_last() {
     let rows = project.ok("rows --json").json();
     let [parka, shirt] = [0, 1].map(|at| rows[at]["offer_id"].as_str().unwrap());
     project.write("said.csv", format!("product_id,offer_id,match\nA,{parka},no\nB,{shirt},yes\n"));
+    project.write("slip.csv", format!("product_id,offer_id,match\nA,{parka},yes\nA,{shirt},yes\n"));
+    project.ok("match import slip.csv");
     project.ok("match import said.csv");
     project.ok("match").says("1 accepted, 0 for review");
 
@@ -218,7 +220,18 @@ fn decisions_follow_a_page_whose_sizes_are_read_at_last() {
         let last = batches.iter().filter(|it| it.extension().is_some_and(|end| end == "parquet"));
         let last = std::fs::read(last.max().unwrap()).unwrap();
         let rows = decode(&MATCH_DECISIONS, last.into()).unwrap().map(Result::unwrap);
-        let said = rows.map(|row| format!("{} {}", row["tier"], row["status"]).replace('"', ""));
-        assert_eq!(Vec::from_iter(said), ["person rejected", "person accepted"]);
+        let rows = Vec::from_iter(rows);
+        assert_eq!(rows.len(), 2);
+        let said =
+            rows.iter().map(|row| format!("{} {}", row["tier"], row["status"]).replace('"', ""));
+        assert_eq!(
+            Vec::from_iter(BTreeSet::from_iter(said)),
+            ["person accepted", "person rejected"]
+        );
     }
+
+    // The page's next colour has no claim to them.
+    server.page("/p/1", format!("<h1>Shirt Aurora, red</h1><b>€90</b>{sizes}"));
+    project.collect_on("2026-03-16");
+    project.ok("match").says("0 accepted");
 }
