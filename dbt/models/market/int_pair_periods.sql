@@ -2,8 +2,8 @@
 -- depends_on: {{ ref('int_market_due_sites') }}
 
 -- Many shops mark only what is sold out, or list only what they sell. Where a site calls nothing in
--- stock, silence means that it is. Where it calls something so, silence is a doubt, unless it covers
--- all sizes of a garment: just those that are fully stocked have no size that is marked.
+-- stock, silence means that it is. Where it calls something so, silence is a doubt, unless it
+-- covers all sizes of a garment: just those that are fully stocked have no size that is marked.
 with silences as (
     select
         offers.site,
