@@ -1,11 +1,33 @@
 {{ incremental_by_period() }}
 
-with readings as (
+with listed as (
+    select urls.* from {{ ref('stg_urls') }} as urls
+    inner join {{ ref('int_periods') }} as periods
+        on urls.site = periods.site and urls.manifest = periods.url_manifest
+    where {{ due('urls') }}
+),
+
+current_readings as (
     select
         *,
-        coalesce(repeats, capture_id) as slot_id
+        coalesce(repeats, capture_id) as slot_id,
+        max(if(request_kind = 'page' and is_suspect is not true, captured_at, null))
+            over (partition by site, period, page_path, is_imported) as last_sound_at
     from {{ ref('int_readings') }}
     where is_current and {{ due() }}
+),
+
+-- A doubted answer at a site's former origin says nothing once the page was read at the new one.
+readings as (
+    select found.* from current_readings as found
+    left join listed on found.slot_id = listed.capture_id
+    where (
+        found.request_kind = 'page'
+        and found.is_suspect
+        and found.offer_count = 0
+        and found.captured_at < found.last_sound_at
+        and listed.capture_id is null
+    ) is not true
 ),
 
 follow_ups as (
@@ -34,11 +56,8 @@ parts as (
         false as is_listing,
         coalesce(readings.page_path, urls.page_path) as page_path,
         readings.capture_id is null as is_lacking
-    from {{ ref('stg_urls') }} as urls
-    inner join {{ ref('int_periods') }} as periods
-        on urls.site = periods.site and urls.manifest = periods.url_manifest
+    from listed as urls
     left join readings on urls.capture_id = readings.slot_id
-    where {{ due('urls') }}
 
     union all
 

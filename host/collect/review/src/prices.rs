@@ -100,7 +100,7 @@ pub(crate) struct Range {
 }
 
 impl Range {
-    /// The rows that count already say what is usual. Where they are too few, the new ones must.
+    /// The rows that count already say what is usual. Where they are too few, new ones help.
     pub(crate) fn of(pages: &[Page], past: &Past) -> Self {
         let mut earlier = by_currency(past.rows());
         let total: usize = earlier.values().map(Vec::len).sum();
@@ -110,7 +110,11 @@ impl Range {
 
         let mut ranges: HashMap<_, _> =
             earlier.into_iter().map(|(currency, prices)| (currency, Spread::of(&prices))).collect();
-        for (currency, prices) in by_currency(pages.iter().flat_map(Page::priced)) {
+        // An offer's history speaks for it, and a price that has been held has no say.
+        let is_new =
+            |row: &&Row| past.trusted(row).is_none() && past.standing_holds(row).next().is_none();
+        let new = pages.iter().flat_map(Page::priced).filter(is_new);
+        for (currency, prices) in by_currency(past.rows().chain(new)) {
             let bodies = prices.chunk_by(|lower, higher| higher / lower < GAP);
             // Of two equal bodies the dearer is taken, since digits are lost more often than gained.
             if let Some(body) =

@@ -106,11 +106,11 @@ impl Witnesses<'_> {
     fn unprecedented(&self, row: &Row, page: &Page) -> Option<Objection> {
         let price = row.price?;
         // An offer may stay held for longer than its last sound price is remembered.
-        let repeated = self.past.holds(row).next().filter(|hold| {
-            hold.state != HoldState::Released
-                && matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
+        let repeated = self.past.holds(row).find(|hold| {
+            matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
                 && hold.price.is_some_and(|held| factor(held, price) <= self.max_factor)
         });
+        let repeated = repeated.filter(|hold| hold.state != HoldState::Released);
         let outlier = || self.range.outlier(row, self.past.last_good(page), self.max_factor);
         match repeated {
             Some(hold) => Some((hold.cause, hold.reason.clone())),

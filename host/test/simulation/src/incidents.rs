@@ -3,7 +3,7 @@
 //! Three are left out, since nothing that a collector sees can tell them from the truth:
 //!
 //! - A wrong price of a believable size, which every part of the page agrees on.
-//! - Wrong prices on most of a site from its very first run, again with nothing to contradict them.
+//! - Wrong prices on most of a site from the first run that reads any, again with nothing to contradict them.
 //! - A 404 for one page on several days, while the rest of the site is well.
 
 use std::collections::BTreeSet;
@@ -53,7 +53,13 @@ impl Incident {
         let mut incidents = Vec::new();
         for week in 0..WEEKS {
             if chance(rng, 0.35) {
-                incidents.push(Self::one(kind, week, rng));
+                let is_spoiled = |week| {
+                    let mut total =
+                        incidents.iter().filter(|it: &&Self| it.pages.len() == PRODUCTS);
+                    total.any(|it| it.days.contains(&Day::monday(week)))
+                };
+                let is_first = (0..week).all(is_spoiled);
+                incidents.push(Self::one(kind, week, is_first, rng));
             }
         }
         if chance(rng, 0.08) {
@@ -62,7 +68,8 @@ impl Incident {
         incidents
     }
 
-    fn one(kind: Kind, week: usize, rng: &mut Rng) -> Self {
+    /// `is_first` says that no earlier week began with a page that could be read.
+    fn one(kind: Kind, week: usize, is_first: bool, rng: &mut Rng) -> Self {
         use Fault::*;
         let own = match kind {
             Kind::TourApi => ApiErrors,
@@ -88,7 +95,7 @@ impl Incident {
         let fault = faults[rng.usize(..faults.len())];
         let is_total = match fault {
             Outage => true,
-            Hundredth | Deposit if week == 0 => false,
+            Hundredth | Deposit if is_first => false,
             _ => chance(rng, 0.35),
         };
         let count = if is_total { PRODUCTS } else { rng.usize(1..=PRODUCTS / 4) };
