@@ -102,25 +102,29 @@ pub(crate) struct Range {
 impl Range {
     /// The rows that count already say what is usual. Where they are too few, new ones help.
     pub(crate) fn of(pages: &[Page], past: &Past) -> Self {
-        let mut earlier = by_currency(past.rows());
+        let earlier = by_currency(past.rows());
         let total: usize = earlier.values().map(Vec::len).sum();
         let usual = earlier.iter().find(|(_, prices)| 2 * prices.len() > total);
         let usual_currency = usual.and_then(|(currency, _)| currency.clone());
-        earlier.retain(|_, prices| prices.len() >= PEERS);
 
+        let enough = earlier.iter().filter(|(_, prices)| prices.len() >= PEERS);
         let mut ranges: HashMap<_, _> =
-            earlier.into_iter().map(|(currency, prices)| (currency, Spread::of(&prices))).collect();
+            enough.map(|(currency, prices)| (currency.clone(), Spread::of(prices))).collect();
         // An offer's history speaks for it, and a price that has been held has no say.
         let is_new =
             |row: &&Row| past.trusted(row).is_none() && past.standing_holds(row).next().is_none();
         let new = pages.iter().flat_map(Page::priced).filter(is_new);
         for (currency, prices) in by_currency(past.rows().chain(new)) {
             let bodies = prices.chunk_by(|lower, higher| higher / lower < GAP);
+            let counted = |body: &[f64]| {
+                earlier.get(&currency).into_iter().flatten().filter(|it| body.contains(it)).count()
+            };
             // Of two equal bodies the dearer is taken, since digits are lost more often than gained.
-            if let Some(body) =
-                bodies.max_by_key(|body| body.len()).filter(|_| prices.len() >= PEERS)
+            if prices.len() >= PEERS
+                && !ranges.contains_key(&currency)
+                && let Some(body) = bodies.max_by_key(|body| (counted(body), body.len()))
             {
-                ranges.entry(currency).or_insert_with(|| Spread::of(body));
+                ranges.insert(currency, Spread::of(body));
             }
         }
         Self {
