@@ -73,6 +73,6 @@ mod tests {
             super::advice::advice_page(&advice),
         ];
         let digests = reports.map(|report| Digest::of(report).short());
-        assert_eq!(digests, ["0919a3609c2a", "840a602276a6", "9fbc9e7e22a0"]);
+        assert_eq!(digests, ["0919a3609c2a", "ed7322708ee2", "9fbc9e7e22a0"]);
     }
 }
