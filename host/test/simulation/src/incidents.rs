@@ -53,12 +53,12 @@ impl Incident {
         let mut incidents = Vec::new();
         for week in 0..WEEKS {
             if chance(rng, 0.35) {
-                let is_spoiled = |week| {
-                    let mut total =
-                        incidents.iter().filter(|it: &&Self| it.pages.len() == PRODUCTS);
-                    total.any(|it| it.days.contains(&Day::monday(week)))
+                let is_spoiled = |day| {
+                    incidents
+                        .iter()
+                        .any(|it: &Self| it.pages.len() == PRODUCTS && it.days.contains(&day))
                 };
-                let is_first = (0..week).all(is_spoiled);
+                let is_first = Day::all().take_while(|day| day.week() < week).all(is_spoiled);
                 incidents.push(Self::one(kind, week, is_first, rng));
             }
         }
@@ -68,7 +68,7 @@ impl Incident {
         incidents
     }
 
-    /// `is_first` says that no earlier week began with a page that could be read.
+    /// `is_first` says that no page has shown its true price on any earlier day.
     fn one(kind: Kind, week: usize, is_first: bool, rng: &mut Rng) -> Self {
         use Fault::*;
         let own = match kind {
