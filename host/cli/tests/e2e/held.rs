@@ -259,3 +259,46 @@ fn a_word_on_pages_that_look_alike_outlasts_a_change_of_price() {
     assert_eq!(status(&project, "2026-03-09"), "ok");
     assert_eq!(project.prices("--from 2026-W11").len(), 20);
 }
+
+#[test]
+fn a_first_week_that_gave_few_prices_or_none_leaves_the_second_its_range() {
+    let oops = |_| "<p>Oops, something went wrong</p>".to_owned();
+    let first_weeks: [&dyn Fn(usize) -> String; 4] = [
+        &|_| usual(7),
+        &|n| page(n, &format!("{}.00 USD", 100 + n)),
+        &|n| if n == 19 { page(n, "€1.19") } else { oops(n) },
+        &|n| if n == 19 { usual(n) } else { oops(n) },
+    ];
+    for (case, first_week) in first_weeks.into_iter().enumerate() {
+        let (server, project) = twenty_pages();
+        serve(&server, 0..20, first_week);
+        project.collect_on("2026-03-02");
+        serve(&server, 0..19, usual);
+        serve(&server, 3..5, misread);
+        project.collect_on("2026-03-09");
+        let counted = project.prices("--from 2026-W11");
+        let has = |price: &str| counted.iter().any(|it| it == price);
+        assert!(has("105.00") && !has("1.03") && !has("1.04"), "{case}: {counted:?}");
+    }
+}
+
+#[test]
+fn one_price_that_counts_outweighs_many_new_ones_that_lack_digits() {
+    let (server, project) = twenty_pages();
+    serve(&server, 1..20, |_| "<p>Oops, something went wrong</p>".into());
+    project.collect_on("2026-03-02");
+    serve(&server, 1..20, misread);
+    project.collect_on("2026-03-09");
+    assert!(project.prices("--from 2026-W11").iter().all(|price| price == "100.00"));
+}
+
+#[test]
+fn a_new_offer_that_began_at_a_placeholder_counts_at_its_true_price() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 13..21, |n| page(n, "€59.00"));
+    project.collect_on("2026-03-09");
+    assert!(held(&project).contains(&"59.00 outlier".into()));
+    serve(&server, 13..21, usual);
+    project.collect_on("2026-03-16");
+    assert_eq!(project.prices("--from 2026-W12").len(), 21);
+}

@@ -29,8 +29,14 @@ impl LastingIds {
         for one in Vec::from_iter(earlier.unique_by(|then| source(then))) {
             let Ok(all) = Damaged::tolerate(read_with(services, one).await)? else { continue };
             let pairs = pages.iter().filter(|now| now.release != one.release && now.has_offers());
-            let all: HashMap<_, _> = all.iter().map(|then| (place(then), then)).collect();
-            if mostly_kept(pairs.filter_map(|now| Some((*all.get(&place(now))?, now)))) {
+            let by_slot: HashMap<_, _> =
+                all.iter().map(|then| (then.capture.slot(), then)).collect();
+            let by_place: HashMap<_, _> = all.iter().map(|then| (place(then), then)).collect();
+            let earlier = |now: &Page| {
+                let slot = now.capture.slot().in_period(one.id().period);
+                by_slot.get(&slot).or(by_place.get(&place(now))).copied()
+            };
+            if mostly_kept(pairs.filter_map(|now| Some((earlier(now)?, now)))) {
                 lasting.insert(source(one));
             }
         }
@@ -48,7 +54,7 @@ fn source(page: &Page) -> (Period, Version) {
     (page.id().period, page.release)
 }
 
-/// What tells a request again in another period, and at another origin.
+/// What tells a request again at another origin.
 fn place(page: &Page) -> (&str, &str) {
     (&page.answer.page_path, target(&page.capture.url))
 }
@@ -71,5 +77,6 @@ fn mostly_kept<'a>(pairs: impl IntoIterator<Item = (&'a Page, &'a Page)>) -> boo
 }
 
 fn kept_offers(then: &Page, now: &Page) -> usize {
-    then.rows.iter().filter(|row| now.has_offer(&row.offer_id)).count()
+    let present: HashSet<_> = now.rows.iter().map(|row| &row.offer_id).collect();
+    then.rows.iter().filter(|row| present.contains(&row.offer_id)).count()
 }

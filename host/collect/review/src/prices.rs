@@ -1,9 +1,10 @@
 //! What an offer's history, and the site's other prices, say of a price.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
+use pricetrail_archive::{Cause, Hold, HoldState};
 use pricetrail_model::Amount;
 
 use crate::page::{Page, Row};
@@ -71,6 +72,16 @@ pub(crate) fn mismatch(row: &Row) -> Option<String> {
         .then(|| format!("{price} is too far below its struck-out price of {regular}"))
 }
 
+/// The offer's last hold of a price within `most` times the row's, for being far from others, unless
+/// it was released.
+pub(crate) fn held_near<'a>(row: &'a Row, past: &'a Past, most: f64) -> Option<&'a Hold> {
+    let last = past.holds(row).find(|hold| {
+        matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
+            && hold.price.zip(row.price).is_some_and(|(held, price)| factor(held, price) <= most)
+    });
+    last.filter(|hold| hold.state != HoldState::Released)
+}
+
 /// The lowest, middle and highest of some prices.
 #[derive(Clone, Copy)]
 struct Spread([f64; 3]);
@@ -91,6 +102,8 @@ impl Spread {
 /// The prices that a site asks, in each currency.
 pub(crate) struct Range {
     by_currency: HashMap<Option<String>, Spread>,
+    /// The currencies in which enough rows count to make a range by themselves.
+    settled: HashSet<Option<String>>,
     /// Which way most prices have just moved by much, if they have.
     tide: Option<Ordering>,
     /// The one price that much of the site has just taken on, and on how many pages.
@@ -110,29 +123,34 @@ impl Range {
         let enough = earlier.iter().filter(|(_, prices)| prices.len() >= PEERS);
         let mut ranges: HashMap<_, _> =
             enough.map(|(currency, prices)| (currency.clone(), Spread::of(prices))).collect();
+        let settled = ranges.keys().cloned().collect();
         // An offer's history speaks for it, and a price that has been held has no say.
-        let is_new =
-            |row: &&Row| past.trusted(row).is_none() && past.standing_holds(row).next().is_none();
-        let new = pages.iter().flat_map(Page::priced).filter(is_new);
-        for (currency, prices) in by_currency(past.rows().chain(new)) {
+        let new = pages.iter().flat_map(Page::priced).filter(|row| past.trusted(row).is_none());
+        let all = by_currency(past.rows().chain(new.clone()));
+        let unheld = new.filter(|row| held_near(row, past, GAP).is_none());
+        for (currency, prices) in by_currency(past.rows().chain(unheld)) {
+            // Digits are lost more often than gained, so the dearer of two equal bodies is taken, and
+            // none that lies below a price that counts.
+            let floor = earlier.get(&currency).and_then(|prices| prices.last());
             let bodies = prices.chunk_by(|lower, higher| higher / lower < GAP);
-            let counted = |body: &[f64]| {
-                earlier.get(&currency).into_iter().flatten().filter(|it| body.contains(it)).count()
-            };
-            // Of two equal bodies the dearer is taken, since digits are lost more often than gained.
-            if prices.len() >= PEERS
-                && !ranges.contains_key(&currency)
-                && let Some(body) = bodies.max_by_key(|body| (counted(body), body.len()))
+            if all[&currency].len() >= PEERS
+                && let Some(body) = bodies.filter(|it| it.last() >= floor).max_by_key(|it| it.len())
             {
-                ranges.insert(currency, Spread::of(body));
+                ranges.entry(currency).or_insert(Spread::of(body));
             }
         }
         Self {
             by_currency: ranges,
+            settled,
             tide: tide(pages, past),
             placeholder: placeholder(pages, past),
             usual_currency,
         }
+    }
+
+    /// Whether the range that a row is held to rests on rows that count, and on no new one.
+    pub(crate) fn is_settled(&self, row: &Row) -> bool {
+        self.settled.contains(&row.currency)
     }
 
     /// Whether most of the site has moved as this price has. A third or a quarter to the cent is an

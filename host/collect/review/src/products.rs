@@ -1,5 +1,6 @@
 //! Whether a page shows its own product.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
@@ -165,15 +166,14 @@ impl Strangers {
 
     /// New pages that still show what was held as another's, though its answer is no longer a copy.
     fn add_repeaters(&mut self, pages: &[&Page], past: &Past) {
+        let paths = LazyCell::new(|| {
+            let rows = past.rows().chain(pages.iter().flat_map(|it| &it.rows));
+            rows.map(|row| (&row.name, &row.page_path)).into_grouping_map().collect::<HashSet<_>>()
+        });
         for page in pages.iter().filter(|page| past.last_good(page).is_none() && !is_named(page)) {
             let held = page.priced().find_map(|row| {
-                let hold = past.standing_holds(row).next()?;
-                let owner =
-                    |other: &Row| other.name == row.name && other.page_path != row.page_path;
-                Some(hold).filter(|it| {
-                    it.cause == Cause::OtherProduct
-                        && past.rows().chain(pages.iter().flat_map(|it| &it.rows)).any(owner)
-                })
+                let hold = past.standing_holds(row).next();
+                hold.filter(|it| it.cause == Cause::OtherProduct && paths[&row.name].len() > 1)
             });
             if let Some(hold) = held {
                 self.wrong.entry(page.id().clone()).or_insert_with(|| hold.reason.clone());

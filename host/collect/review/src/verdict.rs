@@ -9,7 +9,9 @@ use crate::compare::Before;
 use crate::opinion::Opinion;
 use crate::page::{Page, Row};
 use crate::past::Past;
-use crate::prices::{Range, SECONDED_FACTOR, can_come_down, factor, has_moved, is_sale, mismatch};
+use crate::prices::{
+    Range, SECONDED_FACTOR, can_come_down, factor, has_moved, held_near, is_sale, mismatch,
+};
 use crate::second::SecondReadings;
 
 /// Something that speaks against a row.
@@ -105,15 +107,19 @@ impl Witnesses<'_> {
 
     fn unprecedented(&self, row: &Row, page: &Page) -> Option<Objection> {
         let price = row.price?;
-        // An offer may stay held for longer than its last sound price is remembered.
-        let repeated = self.past.holds(row).find(|hold| {
-            matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
-                && hold.price.is_some_and(|held| factor(held, price) <= self.max_factor)
+        // An offer may stay held for longer than its last sound price is remembered. An outlier that
+        // has moved is judged afresh, if there is a sure range to judge it by.
+        let repeated = held_near(row, self.past, self.max_factor).filter(|hold| {
+            hold.cause == Cause::PriceLevel
+                || hold.price == row.price
+                || !self.range.is_settled(row)
         });
-        let repeated = repeated.filter(|hold| hold.state != HoldState::Released);
         let outlier = || self.range.outlier(row, self.past.last_good(page), self.max_factor);
         match repeated {
-            Some(hold) => Some((hold.cause, hold.reason.clone())),
+            Some(hold) if hold.price == row.price => Some((hold.cause, hold.reason.clone())),
+            Some(hold) => {
+                Some((hold.cause, format!("{price} is near {}, which was held too", hold.price?)))
+            }
             None if price.approximate() == 0.0 => {
                 Some((Cause::Outlier, "its price is zero".into()))
             }
