@@ -24,7 +24,6 @@ readings as (
     where (
         found.request_kind = 'page'
         and found.is_suspect
-        and found.offer_count = 0
         and found.captured_at < found.last_sound_at
         and listed.capture_id is null
     ) is not true

@@ -101,6 +101,23 @@ fn a_new_origin_is_asked_only_for_what_the_period_lacks() {
 }
 
 #[test]
+fn a_new_origin_is_asked_for_what_the_old_one_cut_short_and_the_old_answers_are_forgotten() {
+    let (old, new) = (Server::with_products(6), Server::with_products(6));
+    let project = shop(&old);
+    project.collect_on("2026-02-23");
+    old.page("/p/0", "<h1>Product 0</h1><p class=price>€1</p><div cla");
+    old.page("/p/1", "<p>Oops, something went wrong</p>");
+    assert_eq!(project.collect_on("2026-03-02")[0].unanswered, 2);
+    project.site("shop", &new, "");
+    let report = project.collect_on("2026-03-03").remove(0);
+    assert_eq!((report.status.label(), report.unanswered, new.hits("/p/").len()), ("ok", 0, 2));
+    assert_eq!(
+        project.prices("--from 2026-W10"),
+        ["12.00", "13.00", "14.00", "15.00", "10.00", "11.00"]
+    );
+}
+
+#[test]
 fn periods_follow_each_other_in_time_whenever_the_cadence_changes() {
     let server = Server::with_products(1);
     let project = project();

@@ -118,8 +118,9 @@ impl Turn {
                 let slot = self.slot_of(&earlier.request);
                 let view = self.writer.period(self.period).await?;
                 // The old origin may have answered with nothing, which is why it was changed.
-                let is_good = view.reading(&slot, Belief::Newest).is_some_and(|reading| {
+                let is_good = view.answer(&slot, Belief::Newest).is_some_and(|reading| {
                     matches!(reading.entry.outcome, Outcome::Offers | Outcome::Listing)
+                        && !view.is_not_the_page(reading)
                 });
                 if is_good && !listed.contains(&slot) {
                     collected.insert(self.slot_on_any_origin(&earlier.request), earlier.request);

@@ -90,7 +90,8 @@ impl Turn {
         }
         let (stats, findings) = self.judge(&run.id, ending == Ending::Done).await?;
         if findings.is_empty() {
-            Remarks::on(self.writer.period(self.period).await?).note_in(&mut self.report);
+            Remarks::on(self.writer.period(self.period).await?, &self.row)
+                .note_in(&mut self.report);
             self.note_unread(stats.as_ref()).await?;
         }
         self.close(ending, findings, stats).await
@@ -129,7 +130,7 @@ impl Turn {
             self.report.run = Some(run);
             return Ok(());
         }
-        Remarks::on(view).note_in(&mut self.report);
+        Remarks::on(view, &self.row).note_in(&mut self.report);
         if view.readings(Belief::Newest).all(|reading| reading.entry.offers == 0)
             && let Some(run) = runs().last()
         {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use pricetrail_archive::{Belief, Cause, Hold, HoldState, PeriodView, Problem, Remedy, Suspicion};
+use pricetrail_registry::Site;
 use url::Url;
 
 use crate::{SiteReport, SiteStatus};
@@ -21,10 +22,14 @@ pub(crate) struct Remarks<'a> {
 }
 
 impl<'a> Remarks<'a> {
-    pub(crate) fn on(view: &'a PeriodView) -> Self {
+    pub(crate) fn on(view: &'a PeriodView, site: &Site) -> Self {
         let mut remarks = Self::default();
         for reading in view.readings(Belief::Newest).filter(|reading| !reading.capture.imported) {
             let url = &reading.capture.url;
+            // A former origin is not asked again.
+            if view.is_not_the_page(reading) && !site.reaches(url) {
+                continue;
+            }
             remarks.pages += 1;
             match view.doubt(reading).map(|doubt| (doubt.suspicion, doubt.reason.as_str())) {
                 Some((suspicion @ Suspicion::NotThePage, reason)) => {
