@@ -90,16 +90,27 @@ impl Archive {
         for (sequence, key) in restrictions.into_iter().map(|it| (it, chain.key(it))) {
             ensure!(
                 sequence <= head && !self.store.is_given_up(&key).await?,
-                Damaged(format!(
-                    "the archive has lost {key}, which recorded a block or withheld a page. Mount \
-                     or restore an archive that has it. To go on without it, delete {} and then \
-                     repeat that decision",
-                    self.work.locate(&restriction_key(site))
-                ))
+                Damaged(format!("the archive has lost {key}, and {}", self.restriction_lost(site)))
             );
         }
         chain.ensure_given_up(&self.store, head + 1..=sealed).await?;
         Ok(head)
+    }
+
+    /// The keys of the manifests that blocked the site or withheld one of its pages, as far as the
+    /// work store remembers. They outlast a restore of the archive.
+    pub async fn restrictions(&self, site: &SiteId) -> Result<Vec<String>> {
+        let noted = self.noted(restriction_key(site)).await?;
+        Ok(noted.into_iter().map(|sequence| keys::manifest(site, sequence)).collect())
+    }
+
+    /// What to do when one of the site's [`restrictions`](Self::restrictions) is lost.
+    pub fn restriction_lost(&self, site: &SiteId) -> String {
+        format!(
+            "it recorded a block or withheld a page. Mount or restore an archive that has it. To go \
+             on without it, delete {} and then repeat that decision",
+            self.work.locate(&restriction_key(site))
+        )
     }
 
     /// The numbers that the work store keeps at `key`.

@@ -179,6 +179,13 @@ pub async fn audit(
         heads.iter().filter_map(|head| head.chain.site().cloned()).filter(|_| whole_archive),
     );
 
+    let registered = services.workspace.registry().sites.keys().filter(|_| whole_archive);
+    let known = BTreeSet::from_iter(sites.iter().chain(registered).cloned());
+    stream::iter(known)
+        .map(Ok)
+        .try_for_each_concurrent(AHEAD * AHEAD, async |site| audit.check_restrictions(&site).await)
+        .await?;
+
     stream::iter(sites)
         .map(|site| async move { audit.chain(site).await.map(Arc::new) })
         .buffered(AHEAD)

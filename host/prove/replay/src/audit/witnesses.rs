@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use pricetrail_archive::{Chain, Link, Marker};
-use pricetrail_model::Digest;
+use pricetrail_model::{Digest, SiteId};
 
 use super::{Audit, Damage};
 
@@ -45,6 +45,17 @@ impl Audit<'_> {
                 }
             }
         }
+    }
+
+    /// A restore takes a manifest's seal with it, but the work store remembers those that restrict.
+    pub(super) async fn check_restrictions(&self, site: &SiteId) -> Result<()> {
+        let archive = &self.services.archive;
+        for key in archive.restrictions(site).await? {
+            if archive.store().get(&key).await?.is_none() {
+                self.problem(key, Damage::Missing, archive.restriction_lost(site));
+            }
+        }
+        Ok(())
     }
 
     /// Compares the heads that were kept with the `links` of a chain that ends at `last`, and
