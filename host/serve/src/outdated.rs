@@ -72,7 +72,7 @@ async fn look(app: Arc<App>, views: Arc<Views>) -> Result<Arc<Changes>> {
         return Ok(changes);
     }
     let services = app.services_now().await?;
-    let changes = Arc::new(Changes::since(&views.publication.inputs, &services).await?);
+    let changes = Arc::new(Changes::since(&views.publication, &services).await?);
     let version = views.publication.version.clone();
     let look = Look { version, at: Instant::now(), changes: changes.clone() };
     app.outdated.last.send_replace(Some(look));

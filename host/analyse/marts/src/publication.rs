@@ -81,6 +81,11 @@ impl Publication {
         })
     }
 
+    /// Whether it says what it was built from. Those of version 0.1.0, which have no digests, do not.
+    pub fn names_its_inputs(&self) -> bool {
+        self.views.values().flat_map(|view| &view.files).all(|file| file.sha256.is_some())
+    }
+
     /// The key of its folder in the work store.
     pub fn folder(&self) -> String {
         format!("{MARTS}{}/", self.version)

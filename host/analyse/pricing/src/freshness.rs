@@ -73,7 +73,7 @@ pub async fn latest(services: &Services, subject: Subject) -> Result<Publication
 /// The latest publication. It is a [`UsageError`] if that is out of date on `subject`.
 pub async fn current(services: &Services, subject: Subject) -> Result<Publication> {
     let publication = latest(services, subject).await?;
-    match Changes::since(&publication.inputs, services).await?.outdating(subject) {
+    match Changes::since(&publication, services).await?.outdating(subject) {
         Some(cause) => Err(UsageError::new(cause).into()),
         None => Ok(publication),
     }
@@ -99,9 +99,10 @@ struct SiteChange {
 
 impl Changes {
     /// Costs one read for each site that has not moved, and one listing for each ledger.
-    pub async fn since(inputs: &Inputs, services: &Services) -> Result<Self> {
+    pub async fn since(publication: &Publication, services: &Services) -> Result<Self> {
+        let inputs = &publication.inputs;
         let moved = try_join_all(LEDGERS.map(|(table, ..)| has_moved(table, inputs, services)));
-        let (site, moved) = futures::try_join!(site_change(inputs, services), moved)?;
+        let (site, moved) = futures::try_join!(site_change(publication, services), moved)?;
         let ledgers = LEDGERS.iter().zip(moved).filter(|(_, moved)| *moved);
         Ok(Self {
             site,
@@ -142,7 +143,11 @@ async fn has_moved(table: &'static Table, inputs: &Inputs, services: &Services) 
     }
 }
 
-async fn site_change(inputs: &Inputs, services: &Services) -> Result<Option<SiteChange>> {
+async fn site_change(publication: &Publication, services: &Services) -> Result<Option<SiteChange>> {
+    if !publication.names_its_inputs() {
+        return Ok(Some(SiteChange { what: "Pricetrail was upgraded".into(), unwritten: None }));
+    }
+    let inputs = &publication.inputs;
     if services.archive.store().given_up_count() > inputs.losses {
         return Ok(Some(SiteChange { what: "a loss was accepted".into(), unwritten: None }));
     }
