@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decision::Decision;
 use crate::history::History;
-use crate::{Answer, Item, Purpose, Verdict};
+use crate::{Answer, Item, Verdict};
 
 /// The decisions to repeat under a new key. They form one batch, which has no order, so it holds
 /// only those that stand.
@@ -14,11 +14,8 @@ pub(crate) fn carried(history: &History, offers: &[Item]) -> Vec<Decision> {
     let mut purposes = FxHashMap::default();
     for answer in &history.answers {
         let Some(&heir) = heirs.get(answer.offer_key.as_str()) else { continue };
-        // A pair stays in the golden sample when a person corrects its label.
         let purpose = purposes.entry((heir, &answer.product_key)).or_insert(answer.purpose);
-        if answer.purpose != Purpose::Review {
-            *purpose = answer.purpose;
-        }
+        *purpose = purpose.then(answer.purpose);
         standing.push((heir, Answer { purpose: *purpose, ..answer.clone() }));
     }
     let mut decided: FxHashSet<(&str, String)> = (history.answers.iter())

@@ -65,6 +65,13 @@ words! {
     }
 }
 
+impl Purpose {
+    /// That of a pair once it is answered again: it stays golden when a person corrects its label.
+    pub(crate) fn then(self, later: Self) -> Self {
+        if later == Self::Review { self } else { later }
+    }
+}
+
 /// A person's decision.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Answer {

@@ -14,8 +14,7 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    /// The latest answer about each pair that is still there, oldest first. A pair stays in the
-    /// golden sample when a person corrects its label.
+    /// The latest answer about each pair that is still there, oldest first.
     pub(crate) fn resolve(answers: &[Answer], products: &[Item], offers: &[Item]) -> Vec<Self> {
         let [products, offers] = [products, offers].map(|items| {
             items.iter().map(|item| item.key.as_str()).zip(0..).collect::<FxHashMap<_, usize>>()
@@ -28,8 +27,8 @@ impl Label {
             else {
                 continue;
             };
-            let earlier = latest.get(&(offer, product)).filter(|_| *purpose == Purpose::Review);
-            let purpose = earlier.map_or(*purpose, |(_, label)| label.purpose);
+            let earlier = latest.get(&(offer, product));
+            let purpose = earlier.map_or(*purpose, |(_, label)| label.purpose.then(*purpose));
             latest.insert(
                 (offer, product),
                 (order, Self { offer, product, verdict: *verdict, purpose }),
