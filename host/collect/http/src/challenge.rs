@@ -6,6 +6,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use pricetrail_html::{Document, decode};
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -24,21 +25,35 @@ const HEADERS: [(&str, &str); 3] = [
     ("x-vercel-mitigated", "Vercel"),
 ];
 
-const VENDORS: [(&str, &str); 11] = [
-    (
-        "Cloudflare",
-        r#"_cf_chl_opt|cf-browser-verification|cf-captcha-container|used Cloud[fF]lare to restrict access|data-translate="block_headline""#,
-    ),
-    ("AWS WAF", r"window\.gokuProps"),
-    ("Amazon", r"/errors/validateCaptcha"),
-    ("Imperva", r"_Incapsula_Resource\?(SWKMTFSR|[CS]WUDNSAI)|Incapsula incident ID"),
-    ("Sucuri", r"sucuri_cloudproxy_js|Sucuri Web[sS]ite Firewall - Access Denied"),
-    ("DataDome", r"captcha-delivery\.com/([ci]\.js|captcha/|interstitial/)"),
-    ("HUMAN", r#"<div id=["']px-captcha"#),
-    ("Akamai", r"sec-if-cpt-container|[?&]bm-verify="),
-    ("F5", r"The requested URL was rejected\. Please consult"),
-    ("SiteGround", r"/\.well-known/sgcaptcha/"),
-    ("Anubis", r#"id="anubis_challenge""#),
+/// What each vendor's program writes, to the letter.
+const MARKS: [(&str, &str); 27] = [
+    ("_cf_chl_opt", "Cloudflare"),
+    ("cf-browser-verification", "Cloudflare"),
+    ("cf-captcha-container", "Cloudflare"),
+    ("used Cloudflare to restrict access", "Cloudflare"),
+    ("used CloudFlare to restrict access", "Cloudflare"),
+    (r#"data-translate="block_headline""#, "Cloudflare"),
+    ("window.gokuProps", "AWS WAF"),
+    ("/errors/validateCaptcha", "Amazon"),
+    ("_Incapsula_Resource?SWKMTFSR", "Imperva"),
+    ("_Incapsula_Resource?CWUDNSAI", "Imperva"),
+    ("_Incapsula_Resource?SWUDNSAI", "Imperva"),
+    ("Incapsula incident ID", "Imperva"),
+    ("sucuri_cloudproxy_js", "Sucuri"),
+    ("Sucuri WebSite Firewall - Access Denied", "Sucuri"),
+    ("Sucuri Website Firewall - Access Denied", "Sucuri"),
+    ("captcha-delivery.com/c.js", "DataDome"),
+    ("captcha-delivery.com/i.js", "DataDome"),
+    ("captcha-delivery.com/captcha/", "DataDome"),
+    ("captcha-delivery.com/interstitial/", "DataDome"),
+    (r#"<div id="px-captcha"#, "HUMAN"),
+    ("<div id='px-captcha", "HUMAN"),
+    ("sec-if-cpt-container", "Akamai"),
+    ("?bm-verify=", "Akamai"),
+    ("&bm-verify=", "Akamai"),
+    ("The requested URL was rejected. Please consult", "F5"),
+    ("/.well-known/sgcaptcha/", "SiteGround"),
+    (r#"id="anubis_challenge""#, "Anubis"),
 ];
 
 /// What only a page that addresses robots says, wherever it says it.
@@ -64,14 +79,8 @@ fn regex(pattern: &str) -> Regex {
     regex.expect("the patterns are constant")
 }
 
-/// For what programs write. Plain words are found many times faster than those of any case.
-fn exact(pattern: &str) -> Regex {
-    regex(&format!("(?-i){pattern}"))
-}
-
 struct Patterns {
-    any_vendor: Regex,
-    vendors: [(&'static str, Regex); VENDORS.len()],
+    marks: AhoCorasick,
     any_wording: Regex,
     phrase: Regex,
     title: Regex,
@@ -83,8 +92,9 @@ struct Patterns {
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
-    any_vendor: exact(&VENDORS.map(|(_, pattern)| pattern).join("|")),
-    vendors: VENDORS.map(|(vendor, pattern)| (vendor, exact(pattern))),
+    marks: (AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst))
+        .build(MARKS.map(|(mark, _)| mark))
+        .expect("the marks are constant"),
     any_wording: regex(&format!(r"{PHRASES}|>\s*({TITLES})")),
     phrase: regex(PHRASES),
     title: regex(&format!(r"^({TITLES})([.!]|…)*($| [|:-] )")),
@@ -93,8 +103,9 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns {
     not_html: regex(
         r"^(\xEF\xBB\xBF)?\s*([\[{#]|https?:|user-agent:|sitemap:|(<\?xml[^>]*>\s*)?<(\w+:)?(urlset|sitemapindex|rss|feed))",
     ),
-    product_markup: exact(
-        r#"schema\.org/(?i:Product|Offer)|"@type"\s*:\s*"(?i:Product|Offer)|:price:amount"#,
+    // Plain words are found many times faster than those of any case.
+    product_markup: regex(
+        r#"(?-i)schema\.org/(?i:Product|Offer)|"@type"\s*:\s*"(?i:Product|Offer)|:price:amount"#,
     ),
     amount: regex(
         r"(€|£|¥|₹|\$) ?\d|\d ?(€|£|zł|Kč|kr\b|(?-i:EUR|USD|GBP|CHF))|\d[.,]\d\d($|[^\d.,])",
@@ -112,9 +123,8 @@ pub fn challenge_in(headers: &[(String, String)], body: &[u8]) -> Option<String>
     if !may_be_notice(body) {
         return None;
     }
-    if patterns.any_vendor.is_match(body) {
-        let (vendor, _) = patterns.vendors.iter().find(|(_, marks)| marks.is_match(body))?;
-        return Some(format!("a challenge page from {vendor}"));
+    if let Some(mark) = patterns.marks.find(body) {
+        return Some(format!("a challenge page from {}", MARKS[mark.pattern().as_usize()].1));
     }
     let is_worded = has_few_links(body) && patterns.any_wording.is_match(body);
     let document = is_worded.then(|| parse(headers, body))?;
