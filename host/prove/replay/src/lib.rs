@@ -4,6 +4,7 @@
 //! [`audit`] checks that the archive is whole and that its stored rows still follow from it.
 
 mod audit;
+mod expiry;
 mod repair;
 mod reparse;
 mod selection;

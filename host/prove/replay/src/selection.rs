@@ -10,6 +10,8 @@ use pricetrail_history::{Scope, Services};
 use pricetrail_model::{CaptureId, DateRange, Digest, Release, ReleaseChoice, SiteId, UsageError};
 use pricetrail_registry::Shard;
 
+use crate::expiry::{has_expired, what_is_left};
+
 /// How many captures to draw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sample {
@@ -106,18 +108,9 @@ impl Picked {
             Ok(value) => return Ok(Some(value)),
             Err(damage) => damage,
         };
-        let expired = self
-            .view
-            .capture(&self.entry.id)
-            .is_some_and(|(entry, manifest)| manifest.has_expired(entry, services.clock.now()));
         let (archive, key) = (&services.archive, self.entry.key());
-        let has_gone = expired
-            && match archive.store().get(&key).await? {
-                Some(it) => {
-                    Damaged::tolerate(archive.dictionary(&self.entry.id, &it).await)?.is_err()
-                }
-                None => true,
-            };
+        let has_gone = has_expired(services, &self.view, &self.entry)
+            && what_is_left(archive, &self.entry).await?.is_none();
         if !has_gone && !archive.store().is_given_up(&key).await? {
             services.progress.leave_out(&damage);
         }

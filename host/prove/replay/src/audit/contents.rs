@@ -6,9 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, future, stream};
-use pricetrail_archive::{
-    CaptureEntry, Damaged, Manifest, PeriodView, ReadingEntry, StoredManifest, keys,
-};
+use pricetrail_archive::{CaptureEntry, Manifest, PeriodView, ReadingEntry, StoredManifest, keys};
 use pricetrail_history::Rebuilt;
 use pricetrail_model::{Digest, Outcome, ReleaseChoice};
 use pricetrail_sandbox::HostFailure;
@@ -18,6 +16,7 @@ use serde_json::Value;
 
 use super::chain::Walk;
 use super::{Audit, Damage};
+use crate::expiry::{has_expired, what_is_left};
 
 impl Audit<'_> {
     pub(super) async fn contents(
@@ -91,11 +90,6 @@ impl Audit<'_> {
         );
     }
 
-    fn has_expired(&self, view: &PeriodView, entry: &CaptureEntry) -> bool {
-        view.capture(&entry.id)
-            .is_some_and(|(entry, manifest)| manifest.has_expired(entry, self.services.clock.now()))
-    }
-
     /// A capture's object, unless it is gone. It is counted on the `first` look only.
     async fn page(
         &self,
@@ -103,14 +97,12 @@ impl Audit<'_> {
         entry: &CaptureEntry,
         first: bool,
     ) -> Result<Option<Bytes>> {
-        let (archive, has_expired) = (&self.services.archive, self.has_expired(view, entry));
-        let mut object = archive.store().get(&entry.key()).await?;
+        let has_expired = has_expired(self.services, view, entry);
+        let object = match has_expired {
+            true => what_is_left(&self.services.archive, entry).await?,
+            false => self.services.archive.store().get(&entry.key()).await?,
+        };
         self.services.progress.advance(first.into());
-        if let Some(stored) = object.as_ref().filter(|_| has_expired)
-            && Damaged::tolerate(archive.dictionary(&entry.id, stored).await)?.is_err()
-        {
-            object = None;
-        }
         match &object {
             None if has_expired => self.report().expired += u64::from(first),
             Some(stored) if !has_expired && !self.has_dictionary(entry, stored).await? => {
@@ -147,7 +139,7 @@ impl Audit<'_> {
             .is_some_and(|first| first.manifest.sequence == manifest.sequence);
         let object = self.page(view, capture, first).await?;
         let aborted = entry.outcome == Outcome::Aborted;
-        if object.is_some() || !self.has_expired(view, capture) {
+        if object.is_some() || !has_expired(self.services, view, capture) {
             let mut report = self.report();
             *(if aborted { &mut report.aborted } else { &mut report.readings }) += 1;
         }
