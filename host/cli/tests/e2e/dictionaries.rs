@@ -1,11 +1,13 @@
 //! Captures that are compressed against a dictionary.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use pricetrail_model::Digest;
-use pricetrail_testkit::{Output, Project, Server, corpus, product, skip, untar};
+use pricetrail_archive::{Packer, decode_record};
+use pricetrail_model::{Capture, Digest};
+use pricetrail_testkit::{Output, Project, Server, corpus, product, skip, untar, zcat};
 use serde_json::Value;
 
 use crate::evidence::{unzip, verify, with_new_sums};
@@ -149,6 +151,15 @@ fn a_bundle_holds_no_other_page() {
     }
 }
 
+fn captured(server: &Server, setting: &str) -> Project {
+    let project = shop(server);
+    project.settings(setting);
+    project.publish("shop", SELECTORS);
+    project.ok("discover");
+    project.ok("capture");
+    project
+}
+
 #[test]
 fn whole_shops_take_a_fraction_of_their_size_in_gzip() {
     let Some(folder) = corpus("whole-shops") else { return };
@@ -158,16 +169,41 @@ fn whole_shops_take_a_fraction_of_their_size_in_gzip() {
         let files = untar(&folder.join(format!("{name}.tar.zst")));
         let pages = files.into_iter().filter(|(file, _)| file.contains(".htm"));
         pages.for_each(|(file, body)| server.page(&format!("/{file}"), body));
-        let sizes = ["", SETTING].map(|setting| {
-            let project = shop(&server);
-            project.settings(setting);
-            project.publish("shop", SELECTORS);
-            project.ok("discover");
-            project.ok("capture");
-            size(&project)
-        });
+        let sizes = ["", SETTING].map(|setting| size(&captured(&server, setting)));
         println!("{name}: {} bytes in gzip, and {} with dictionaries", sizes[0], sizes[1]);
         totals = [totals[0] + sizes[0], totals[1] + sizes[1]];
     }
     assert!(totals[0] > 4 * totals[1], "{totals:?}");
+}
+
+/// Each shop has only a few pages. All but its first are repeated to fill a dictionary for that one.
+#[test]
+fn a_modern_page_takes_a_fraction_of_its_size_beside_others_of_its_shop() {
+    let Some(folder) = corpus("product-pages") else { return };
+    let labels: BTreeMap<String, Value> =
+        serde_json::from_slice(&fs::read(folder.join("labels.json")).unwrap()).unwrap();
+    let mut shops: BTreeMap<&str, Vec<Vec<u8>>> = BTreeMap::new();
+    for (name, label) in &labels {
+        let host = label["url"].as_str().unwrap().split('/').nth(2).unwrap();
+        shops.entry(host).or_default().push(zcat(&folder.join(format!("pages/{name}.html.gz"))));
+    }
+    let project = captured(&Server::with_products(1), "");
+    let record = decode_record(&fs::read(&project.archived("raw")[0]).unwrap()).unwrap();
+    let sizes = Vec::from_iter(shops.values().filter(|pages| pages.len() > 1).map(|pages| {
+        [false, true].map(Packer::new).map(|packer| {
+            let pack = |body: &Vec<u8>| {
+                let capture = Capture { record: record.clone(), body: body.clone().into() };
+                packer.pack(&capture, None).unwrap().object.len()
+            };
+            pages[1..].iter().cycle().take(5).for_each(|page| _ = pack(page));
+            pack(&pages[0])
+        })
+    }));
+    let [gzip, stored] = [0, 1].map(|kind| sizes.iter().map(|it| it[kind]).sum::<usize>());
+    let mut ratios = Vec::from_iter(sizes.iter().map(|[gzip, stored]| 10 * gzip / stored));
+    ratios.sort_unstable();
+    println!(
+        "{gzip} bytes in gzip, {stored} with dictionaries, and in tenths for each shop {ratios:?}"
+    );
+    assert!(gzip > 5 * stored);
 }

@@ -23,6 +23,10 @@ const DIGEST_FRAME: [u8; 4] = 0x184D_2A51_u32.to_le_bytes();
 const RECORD_FRAME: [u8; 4] = 0x184D_2A50_u32.to_le_bytes();
 /// Level 5 saves a tenth more, and takes three times as long.
 const LEVEL: i32 = 3;
+/// The compressor looks only at as much of a dictionary's end as its tables can index. That is this
+/// much at [`LEVEL`], and twice as much at the next, whose larger tables are copied for each page.
+const INDEXED: usize = 1 << 20;
+pub(crate) const MAX_CONTENT: usize = 2 * INDEXED;
 
 /// The content of the dictionary that a capture needs. It is empty for one in gzip.
 #[derive(Clone, Default)]
@@ -49,7 +53,7 @@ pub(crate) struct Prepared(EncoderDictionary<'static>);
 
 impl Prepared {
     pub(crate) fn new(content: &[u8]) -> Self {
-        Self(EncoderDictionary::copy(content, LEVEL))
+        Self(EncoderDictionary::copy(content, LEVEL + i32::from(content.len() > INDEXED)))
     }
 
     pub(crate) fn compress(&self, body: &[u8]) -> Result<Vec<u8>> {

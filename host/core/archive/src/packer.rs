@@ -13,12 +13,10 @@ use pricetrail_model::{Capture, CaptureId, Digest, Period};
 use pricetrail_store::Created;
 
 use crate::capture::{encode_capture, record_to_json};
-use crate::dictionary::{self, Prepared};
+use crate::dictionary::{self, MAX_CONTENT, Prepared};
 use crate::{Archive, keys};
 
 const SAMPLE_PAGES: usize = 4;
-/// What the compressor's tables can index. The oldest pages make room.
-const MAX_CONTENT: usize = 3 << 19;
 /// Pages may be deleted a day after their retention, and each must have its dictionary until then.
 const MAX_AGE: Duration = Duration::from_hours(12);
 
@@ -204,6 +202,14 @@ mod tests {
         let (mixed, _) = pack((0..120).map(|number| if number < 10 { 0 } else { number % 3 }));
         assert!(mixed < 15_000, "{mixed} bytes");
         assert_eq!(pack(0..60).1, 0, "pages with nothing in common");
+    }
+
+    #[test]
+    fn all_of_a_large_page_is_found_in_its_dictionary() {
+        let lines = (0..28_000).map(|line: u32| Digest::of(line.to_le_bytes()).to_string());
+        let (packer, page) = (Packer::new(true), capture(String::from_iter(lines).into(), None));
+        let sizes = [(); 3].map(|()| packer.pack(&page, None).unwrap().object.len());
+        assert!(sizes[2] < 5_000, "{sizes:?}");
     }
 
     #[test]
