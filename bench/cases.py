@@ -14,7 +14,8 @@ from peers import SELECTORS
 from setting import HERE, Setting, captures
 
 SITES = 1500
-PAGES_PER_SITE = 4
+# Enough for each site to try a dictionary.
+PAGES_PER_SITE = 6
 LATENCY_RUNS = 21
 COMPRESSIONS = ["gzip", "dictionary"]
 
@@ -125,9 +126,10 @@ def collect(setting: Setting) -> Iterator[Row]:
 def sites(setting: Setting) -> Iterator[Row]:
     with setting.shops(SITES) as shops:
         sitemaps = [f"{shop}/{PAGES_PER_SITE}/gzip/sitemap.xml" for shop in shops]
-        with setting.workspace(sitemaps, selectors=False) as workspace:
-            cost = setting.collect(workspace, SITES * PAGES_PER_SITE, len(CORES))
-    yield Row(f"`run` of {SITES:,} sites", f"{cost.peak_mb:.0f} MB")
+        for kind in COMPRESSIONS:
+            with setting.workspace(sitemaps, False, kind) as workspace:
+                cost = setting.collect(workspace, SITES * PAGES_PER_SITE, len(CORES))
+            yield Row(f"`run` of {SITES:,} sites, {kind}", f"{cost.peak_mb:.0f} MB")
 
 
 def everyday(setting: Setting) -> Iterator[Row]:

@@ -93,7 +93,7 @@ pub fn decode_capture(object: &[u8], dictionary: &Dictionary) -> Result<Capture>
     Ok(capture)
 }
 
-fn inflate(object: &[u8], dictionary: &Dictionary) -> Result<Capture> {
+pub(crate) fn inflate(object: &[u8], dictionary: &Dictionary) -> Result<Capture> {
     let record = decode_record(object)?;
     if let Some(frames) = Frames::of(object) {
         let body = frames.decompress(dictionary).context("its body does not decompress")?;

@@ -4,6 +4,7 @@
 //! dictionary and the record. The third is the body.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
@@ -30,7 +31,14 @@ pub(crate) const MAX_CONTENT: usize = 2 * INDEXED;
 
 /// The content of the dictionary that a capture needs. It is empty for one in gzip.
 #[derive(Clone, Default)]
-pub struct Dictionary(Bytes);
+pub struct Dictionary(pub(crate) Bytes);
+
+impl Dictionary {
+    /// The reverse of [`encode`].
+    pub(crate) fn decode(stored: &[u8]) -> Result<Self> {
+        Ok(Self(decompress(stored, &[])?.into()))
+    }
+}
 
 /// The dictionaries that were read last, by the key of their first copy.
 pub(crate) type Dictionaries = Cache<String, Dictionary, BySize>;
@@ -41,6 +49,12 @@ pub(crate) struct BySize;
 impl Weighter<String, Dictionary> for BySize {
     fn weight(&self, _: &String, dictionary: &Dictionary) -> u64 {
         dictionary.0.len() as u64
+    }
+}
+
+impl Weighter<Digest, Arc<Prepared>> for BySize {
+    fn weight(&self, _: &Digest, prepared: &Arc<Prepared>) -> u64 {
+        prepared.0.as_cdict().sizeof() as u64
     }
 }
 
@@ -134,7 +148,7 @@ impl Archive {
                 Err(_) => Damaged::tolerate(self.get_verified(&second, sha256).await)?,
             };
             let lost = |_| Damaged(format!("{id} needs {first}, of which no sound copy is left"));
-            anyhow::Ok(Dictionary(decompress(&stored.map_err(lost)?, &[])?.into()))
+            Dictionary::decode(&stored.map_err(lost)?)
         };
         self.dictionaries.get_or_insert_async(&first, read).await
     }

@@ -4,21 +4,27 @@
 //! the likeliest to be picked. A full sample joins the dictionary if that makes the next sampled page
 //! much smaller. The stride is what the dictionary takes to store, which bounds its share of the bytes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use bytes::Bytes;
 use pricetrail_model::{Capture, CaptureId, Digest, Period};
 use pricetrail_store::Created;
+use quick_cache::sync::Cache;
 
-use crate::capture::{encode_capture, record_to_json};
-use crate::dictionary::{self, MAX_CONTENT, Prepared};
+use crate::capture::{encode_capture, inflate, record_to_json};
+use crate::dictionary::{self, BySize, Dictionary, MAX_CONTENT, Prepared};
 use crate::{Archive, keys};
 
 const SAMPLE_PAGES: usize = 4;
 /// Pages may be deleted a day after their retention, and each must have its dictionary until then.
 const MAX_AGE: Duration = Duration::from_hours(12);
+
+/// A prepared dictionary takes up to 4 MiB, and a run may have thousands of sites. So a site keeps
+/// only what is compressed, and one that finds no room here prepares its dictionary for each page.
+static PREPARED: LazyLock<Cache<Digest, Arc<Prepared>, BySize>> =
+    LazyLock::new(|| Cache::with_weighter(32, 256 << 20, BySize));
 
 /// Encodes the captures of one site. By default it makes no dictionary.
 #[derive(Default)]
@@ -28,21 +34,36 @@ pub struct Packer(Option<Mutex<State>>);
 struct State {
     period: Option<Period>,
     in_use: Option<Arc<InUse>>,
-    sample: Vec<Bytes>,
+    sample: Vec<Packed>,
+    /// The size of the sample's bodies.
+    sampled: usize,
     stride: usize,
     /// Bytes written since the last sampled page.
     written: usize,
 }
 
 struct InUse {
-    prepared: Prepared,
     stored: Bytes,
     sha256: Digest,
     made_at: SystemTime,
     is_durable: futures::lock::Mutex<bool>,
 }
 
+impl InUse {
+    fn prepared(&self) -> Result<Arc<Prepared>> {
+        let prepare = || Ok(Arc::new(Prepared::new(&Dictionary::decode(&self.stored)?.0)));
+        PREPARED.get_or_insert_with(&self.sha256, prepare)
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        PREPARED.remove(&self.sha256);
+    }
+}
+
 /// An encoded capture, which is ready to be stored.
+#[derive(Clone)]
 pub struct Packed {
     /// The bytes to store.
     pub object: Bytes,
@@ -81,11 +102,11 @@ impl Packer {
             dictionary: Some(in_use),
         };
         let packed = match in_use.clone() {
-            Some(in_use) => pack(&in_use.prepared.compress(&capture.body)?, in_use),
+            Some(in_use) => pack(&in_use.prepared()?.compress(&capture.body)?, in_use),
             None => encode_capture(capture, deflated)?.into(),
         };
         let size = packed.object.len();
-        let Some(sample) = state().note(&capture.body, size) else {
+        let Some(sample) = state().note(&packed, capture.body.len()) else {
             return Ok(packed);
         };
         let content = content(in_use.as_deref(), &sample)?;
@@ -96,7 +117,8 @@ impl Packer {
         }
         let stored = dictionary::encode(&content)?;
         let (sha256, is_durable) = (Digest::of(&stored), false.into());
-        let renewed = Arc::new(InUse { prepared, stored, sha256, made_at: now, is_durable });
+        PREPARED.insert(sha256, prepared.into());
+        let renewed = Arc::new(InUse { stored, sha256, made_at: now, is_durable });
         let mut state = state();
         (state.stride, state.in_use) = (2 * renewed.stored.len(), Some(renewed.clone()));
         Ok(pack(&body, renewed))
@@ -114,18 +136,20 @@ fn lock(state: &Mutex<State>, period: Period, now: SystemTime) -> MutexGuard<'_,
 }
 
 impl State {
-    /// Counts a page that took `size` bytes, and gives a full sample to try on it.
-    fn note(&mut self, body: &Bytes, size: usize) -> Option<Vec<Bytes>> {
+    /// Counts a page whose body has `length` bytes, and gives a full sample to try on it.
+    fn note(&mut self, page: &Packed, length: usize) -> Option<Vec<Packed>> {
+        let size = page.object.len();
         self.written += size;
         if self.written < self.stride {
             return None;
         }
         self.written = 0;
-        let bytes: usize = self.sample.iter().map(Bytes::len).sum();
-        if self.sample.len() < SAMPLE_PAGES && bytes < MAX_CONTENT {
-            self.sample.push(Bytes::copy_from_slice(&body[..body.len().min(MAX_CONTENT)]));
+        if self.sample.len() < SAMPLE_PAGES && self.sampled < MAX_CONTENT {
+            self.sample.push(page.clone());
+            self.sampled += length;
             return None;
         }
+        self.sampled = 0;
         // Pages that have nothing in common are tried less often.
         self.stride = self.stride.max(8 * size);
         Some(std::mem::take(&mut self.sample))
@@ -133,9 +157,15 @@ impl State {
 }
 
 /// The sample, after as much of the last dictionary as fits, which may have other kinds of page.
-fn content(last: Option<&InUse>, sample: &[Bytes]) -> Result<Vec<u8>> {
-    let mut pages = last.map_or(Ok(Vec::new()), |last| zstd::decode_all(&last.stored[..]))?;
-    sample.iter().for_each(|page| pages.extend_from_slice(page));
+fn content(last: Option<&InUse>, sample: &[Packed]) -> Result<Vec<u8>> {
+    let content_of = |it: Option<&InUse>| {
+        it.map_or(Ok(Dictionary::default()), |it| Dictionary::decode(&it.stored))
+    };
+    let mut pages = content_of(last)?.0.to_vec();
+    for Packed { object, dictionary } in sample {
+        let body = inflate(object, &content_of(dictionary.as_deref())?)?.body;
+        pages.extend_from_slice(&body[..body.len().min(MAX_CONTENT)]);
+    }
     // The line break keeps zstd from taking a page's first bytes for those of a trained dictionary.
     Ok([b"\n", &pages[pages.len().saturating_sub(MAX_CONTENT)..]].concat())
 }
@@ -210,6 +240,15 @@ mod tests {
         let (packer, page) = (Packer::new(true), capture(String::from_iter(lines).into(), None));
         let sizes = [(); 3].map(|()| packer.pack(&page, None).unwrap().object.len());
         assert!(sizes[2] < 5_000, "{sizes:?}");
+    }
+
+    #[test]
+    fn a_dictionary_that_lost_its_room_is_prepared_again() {
+        let packer = Packer::new(true);
+        let pack = |number| packer.pack(&page(99, number), None).unwrap().object;
+        let before = (0..6).map(pack).collect::<Vec<_>>().remove(5);
+        assert!(PREPARED.remove(&dictionary_of(&before).unwrap()).is_some());
+        assert_eq!(pack(5), before);
     }
 
     #[test]
