@@ -283,13 +283,17 @@ fn a_first_week_that_gave_few_prices_or_none_leaves_the_second_its_range() {
 }
 
 #[test]
-fn one_price_that_counts_outweighs_many_new_ones_that_lack_digits() {
-    let (server, project) = twenty_pages();
-    serve(&server, 1..20, |_| "<p>Oops, something went wrong</p>".into());
-    project.collect_on("2026-03-02");
-    serve(&server, 1..20, misread);
-    project.collect_on("2026-03-09");
-    assert!(project.prices("--from 2026-W11").iter().all(|price| price == "100.00"));
+fn one_price_that_counts_outweighs_many_that_lack_digits_and_two_outweigh_many_that_gain_some() {
+    let too_high = |n| page(n, &format!("€{}00.00", 100 + n));
+    for (right, wrong) in [(1, misread as fn(usize) -> String), (2, too_high)] {
+        let (server, project) = twenty_pages();
+        serve(&server, right..20, |_| "<p>Oops, something went wrong</p>".into());
+        project.collect_on("2026-03-02");
+        serve(&server, right..20, wrong);
+        project.collect_on("2026-03-09");
+        let counted = project.prices("--from 2026-W11");
+        assert!(counted.iter().all(|it| ["100.00", "101.00"].contains(&&**it)), "{counted:?}");
+    }
 }
 
 #[test]
@@ -301,4 +305,17 @@ fn a_new_offer_that_began_at_a_placeholder_counts_at_its_true_price() {
     serve(&server, 13..21, usual);
     project.collect_on("2026-03-16");
     assert_eq!(project.prices("--from 2026-W12").len(), 21);
+}
+
+#[test]
+fn a_placeholder_stays_held_when_it_comes_back_after_another() {
+    let (server, project) = after_a_good_week();
+    for (day, price) in [("2026-03-09", "€59.00"), ("2026-03-16", "€69.00")] {
+        serve(&server, 13..21, |n| page(n, price));
+        project.collect_on(day);
+    }
+    serve(&server, 13..20, usual);
+    serve(&server, 20..21, |n| page(n, "€59.00"));
+    project.collect_on("2026-03-23");
+    assert_eq!(project.prices("--from 2026-W13").len(), 20);
 }

@@ -129,14 +129,19 @@ impl Range {
         let all = by_currency(past.rows().chain(new.clone()));
         let unheld = new.filter(|row| held_near(row, past, GAP).is_none());
         for (currency, prices) in by_currency(past.rows().chain(unheld)) {
-            // Digits are lost more often than gained, so the dearer of two equal bodies is taken, and
-            // none that lies below a price that counts.
-            let floor = earlier.get(&currency).and_then(|prices| prices.last());
+            // Digits are lost more often than gained. So one price that counts outweighs any cheaper
+            // ones, it takes two to outweigh dearer ones, and of two equal bodies the dearer is taken.
+            let counted = earlier.get(&currency).map_or(&[][..], Vec::as_slice);
+            let weight = |body: &&[f64]| {
+                (counted.iter().filter(|it| body.contains(it)).count().max(1), body.len())
+            };
             let bodies = prices.chunk_by(|lower, higher| higher / lower < GAP);
             if all[&currency].len() >= PEERS
-                && let Some(body) = bodies.filter(|it| it.last() >= floor).max_by_key(|it| it.len())
+                && !ranges.contains_key(&currency)
+                && let Some(body) =
+                    bodies.filter(|it| it.last() >= counted.last()).max_by_key(weight)
             {
-                ranges.entry(currency).or_insert(Spread::of(body));
+                ranges.insert(currency, Spread::of(body));
             }
         }
         Self {

@@ -109,10 +109,9 @@ impl Witnesses<'_> {
         let price = row.price?;
         // An offer may stay held for longer than its last sound price is remembered. An outlier that
         // has moved is judged afresh, if there is a sure range to judge it by.
-        let repeated = held_near(row, self.past, self.max_factor).filter(|hold| {
-            hold.cause == Cause::PriceLevel
-                || hold.price == row.price
-                || !self.range.is_settled(row)
+        let repeated = held_near(row, self.past, 1.0).or_else(|| {
+            held_near(row, self.past, self.max_factor)
+                .filter(|hold| hold.cause == Cause::PriceLevel || !self.range.is_settled(row))
         });
         let outlier = || self.range.outlier(row, self.past.last_good(page), self.max_factor);
         match repeated {
