@@ -69,7 +69,8 @@ fn a_lost_manifest_or_an_older_copy_lifts_no_block_and_gives_out_no_withheld_pag
     fs::remove_dir_all(project.path("data/archive/manifests")).unwrap();
     project.run("run").exits(1).says("recorded a block");
     project.settings("[storage]\narchive = 'older'");
-    project.run("audit").exits(3).says("withheld a page");
+    project.run("audit").exits(3).says("withheld a page (/p/");
+    project.run(ACCEPT).exits(3).says("recorded a block");
     project.run("run").exits(1).says("recorded a block");
     assert_eq!(server.hits("/").len(), asked);
 

@@ -8,9 +8,7 @@ use bytes::Bytes;
 use pricetrail_model::{Digest, Head, SiteId};
 use pricetrail_store::Created;
 
-use crate::{
-    Archive, AttachmentKind, Chain, Damaged, Event, Manifest, Marker, from_versioned_json, keys,
-};
+use crate::{Archive, AttachmentKind, Chain, Damaged, Manifest, Marker, from_versioned_json, keys};
 
 /// The hint to the head is renewed this often, and a listing finds the few manifests after it.
 const HINT_EVERY: u64 = 32;
@@ -70,11 +68,20 @@ impl Archive {
     /// The number of the site's newest manifest, or 0 if it has none. It fails if a later one was
     /// committed, since that may have blocked the site or withheld a page.
     pub async fn head_sequence(&self, site: &SiteId) -> Result<u64> {
+        let ((head, sealed), restrictions) =
+            futures::try_join!(self.listed_head(site), self.restrictions(site))?;
+        self.ensure_kept(site, &restrictions, head).await?;
+        Chain::Manifests(site.clone()).ensure_given_up(&self.store, head + 1..=sealed).await?;
+        Ok(head)
+    }
+
+    /// The numbers of the last manifest that is there, and of the last that has a seal.
+    pub(crate) async fn listed_head(&self, site: &SiteId) -> Result<(u64, u64)> {
         let chain = Chain::Manifests(site.clone());
-        let (hint, restrictions) =
-            futures::try_join!(self.noted(hint_key(site)), self.noted(restriction_key(site)))?;
+        let hint = self.work.get(&hint_key(site)).await?.unwrap_or_default();
+        let hint: u64 = String::from_utf8_lossy(&hint).trim().parse().unwrap_or_default();
         let (mut head, mut sealed) = (0, 0);
-        for known in [hint.last().map_or(0, |hint| hint.saturating_sub(1)), 0] {
+        for known in [hint.saturating_sub(1), 0] {
             sealed = chain.last_sealed(&self.store, known).await?;
             let folder = chain.folder();
             let listed = self.store.list_after(&folder, &chain.key(known)).await?;
@@ -87,48 +94,14 @@ impl Archive {
                 break;
             }
         }
-        for (sequence, key) in restrictions.into_iter().map(|it| (it, chain.key(it))) {
-            ensure!(
-                sequence <= head && !self.store.is_given_up(&key).await?,
-                Damaged(format!("the archive has lost {key}, and {}", self.restriction_lost(site)))
-            );
-        }
-        chain.ensure_given_up(&self.store, head + 1..=sealed).await?;
-        Ok(head)
-    }
-
-    /// The keys of the manifests that blocked the site or withheld one of its pages, as far as the
-    /// work store remembers. They outlast a restore of the archive.
-    pub async fn restrictions(&self, site: &SiteId) -> Result<Vec<String>> {
-        let noted = self.noted(restriction_key(site)).await?;
-        Ok(noted.into_iter().map(|sequence| keys::manifest(site, sequence)).collect())
-    }
-
-    /// What to do when one of the site's [`restrictions`](Self::restrictions) is lost.
-    pub fn restriction_lost(&self, site: &SiteId) -> String {
-        format!(
-            "it recorded a block or withheld a page. Mount or restore an archive that has it. To go \
-             on without it, delete {} and then repeat that decision",
-            self.work.locate(&restriction_key(site))
-        )
-    }
-
-    /// The numbers that the work store keeps at `key`.
-    async fn noted(&self, key: String) -> Result<Vec<u64>> {
-        let text = self.work.get(&key).await?.unwrap_or_default();
-        Ok(String::from_utf8_lossy(&text).lines().filter_map(|line| line.parse().ok()).collect())
+        Ok((head, sealed))
     }
 
     /// Keeps in the work store what later readers should know of a manifest that was committed.
     async fn note(&self, manifest: &Manifest) -> Result<()> {
-        let Manifest { site, sequence, events, .. } = manifest;
-        if events.iter().any(|event| matches!(event, Event::Blocked(_) | Event::Withheld { .. })) {
-            let all = self.noted(restriction_key(site)).await?.into_iter().chain([*sequence]);
-            let lines = Vec::from_iter(all.map(|sequence| sequence.to_string())).join("\n");
-            self.work.put(&restriction_key(site), lines.into()).await?;
-        }
-        if sequence % HINT_EVERY == 0 {
-            self.work.put(&hint_key(site), sequence.to_string().into()).await?;
+        self.note_restrictions(manifest).await?;
+        if manifest.sequence.is_multiple_of(HINT_EVERY) {
+            self.work.put(&hint_key(&manifest.site), manifest.sequence.to_string().into()).await?;
         }
         Ok(())
     }
@@ -201,9 +174,4 @@ impl Archive {
 
 fn hint_key(site: &SiteId) -> String {
     format!("heads/{site}")
-}
-
-/// Holds the numbers of the manifests that blocked the site or withheld one of its pages.
-fn restriction_key(site: &SiteId) -> String {
-    format!("heads/{site}.restricted")
 }

@@ -17,6 +17,7 @@ mod manifest;
 mod marker;
 mod packer;
 mod releases;
+mod restrictions;
 mod review;
 mod signature;
 mod stamp;

@@ -63,7 +63,7 @@ pub async fn accept_damage(
     report: &mut AuditReport,
     signature: &Signature,
 ) -> Result<()> {
-    // A folder stands for a whole release log, without which no page can be read.
+    // A folder stands for what no site can go on without: its release log, or its restrictions.
     let objects = report.problems.iter().map(|it| &it.object).filter(|key| !key.ends_with('/'));
     let keys = Vec::from_iter(objects.chain(&report.remains).map(String::as_str));
     if !report.problems.is_empty() {

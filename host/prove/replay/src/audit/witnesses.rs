@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
-use pricetrail_archive::{Chain, Link, Marker};
+use pricetrail_archive::{Chain, Damaged, Link, Marker, keys};
 use pricetrail_model::{Digest, SiteId};
 
 use super::{Audit, Damage};
@@ -49,11 +49,9 @@ impl Audit<'_> {
 
     /// A restore takes a manifest's seal with it, but the work store remembers those that restrict.
     pub(super) async fn check_restrictions(&self, site: &SiteId) -> Result<()> {
-        let archive = &self.services.archive;
-        for key in archive.restrictions(site).await? {
-            if archive.store().get(&key).await?.is_none() {
-                self.problem(key, Damage::Missing, archive.restriction_lost(site));
-            }
+        let checked = self.services.archive.check_restrictions(site).await;
+        if let Err(damage) = Damaged::tolerate(checked)? {
+            self.problem(keys::manifests(site), Damage::Missing, damage.to_string());
         }
         Ok(())
     }
