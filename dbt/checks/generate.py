@@ -67,6 +67,8 @@ select
     end as outcome
 from commits, range($pages) p(place)
 where kind != 'acceptance' and not (fate = 2 and turn >= 6) and not (fate = 3 and turn < 4)
+-- So that writing one manifest's batches can skip the rows of the others.
+order by manifest
 """
 
 TABLES = {
