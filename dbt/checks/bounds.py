@@ -1,4 +1,4 @@
-"""Finds the daily queries that would read all of a large table on BigQuery.
+"""Finds the daily queries and the windows that would read all of a large table on BigQuery.
 
 BigQuery prunes partitions only by a constant filter. No emulator has partitions, so this asks DuckDB
 which filters reach each scan, through views and CTEs. Every partitioned table counts as large unless
@@ -27,7 +27,7 @@ SMALL = {
 }
 # Of these, a few short columns may be read for all history.
 SHORT = {
-    "catalogue": "sequence recorded_at snapshot_date product_id product_key",
+    "catalogue": "sequence recorded_at snapshot_date",
     "int_offer_months": "site offer_id period_start first_period_start period_count",
     "sales": "sequence country channel product_id sold_on units",
     "vendor_prices": "sequence",
@@ -37,6 +37,8 @@ UNLIKE_BIGQUERY = (
     "statistics_propagation, empty_result_pullup, common_subplan, "
     "late_materialization, top_n_window_elimination"
 )
+# A lower bound of 1970 is none. Nor is a list of days, which can gain one for each site.
+BOUNDS = {"lower": "(>=?|=)'20", "upper": "(<=?|=)'"}
 EVERY_PAIR = ("BLOCKWISE_NL_JOIN", "NESTED_LOOP_JOIN", "CROSS_PRODUCT")
 
 
@@ -67,8 +69,8 @@ def pairings(plan: Any) -> Iterator[list[set[str]]]:
         yield from pairings(step["children"])
 
 
-def unbounded(database: Any, nodes: list[Any]) -> list[str]:
-    """The faults among the models of an incremental run. The database is left as it was."""
+def unbounded(database: Any, nodes: list[Any], windowed: list[Any]) -> list[str]:
+    """The faults among the models of a daily run and of windows. The database is left as it was."""
     large = {
         name: by for name, by in partition_columns(nodes).items() if name not in SMALL
     }
@@ -81,7 +83,7 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
             drop view {schema}.{name}; alter table {schema}.copied rename to {name}"""
         )
 
-    def faults(name: str, query: str) -> set[str]:
+    def faults(name: str, query: str, bound: str = "lower") -> set[str]:
         _, plan = database.execute(f"explain (format json) {query}").fetchone()
         quadratic = {
             f"{name} pairs every row of {sorted(left)} with every row of {sorted(right)}"
@@ -89,12 +91,11 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
             if left & large.keys() and right & large.keys()
         }
         return quadratic | {
-            f"{name} reads {sorted(columns)} of {table} with no literal bound on {large[table]}"
+            f"{name} reads {sorted(columns)} of {table} with no literal {bound} bound on {large[table]}"
             for table, columns, filters in scans(json.loads(plan))
             if table in large
             and not (table in SHORT and columns <= set(SHORT[table].split()))
-            # A bound of 1970 is none. Nor is a list of days, which can gain one for each site.
-            and not re.search(rf"\b{large[table]}(>=?|=)'20", filters)
+            and not re.search(rf"\b{large[table]}{BOUNDS[bound]}", filters)
         }
 
     found = set()
@@ -102,6 +103,9 @@ def unbounded(database: Any, nodes: list[Any]) -> list[str]:
         # Any other view is checked where it is read.
         if node.config.materialized != "view" or node.name.startswith("dash_"):
             found |= faults(node.name, node.compiled_code)
+    for node in windowed:
+        if node.config.materialized != "view":
+            found |= faults(node.name, node.compiled_code, "upper")
     for view in ("stg_observations", "int_histories"):
         joined = f"""from marts.{view} as daily join marts.dim_sites as sites using (site)
             where daily.period_start >= sites.last_period_start"""

@@ -1,7 +1,8 @@
 """A stand-in for BigQuery's cap, which no emulator has."""
 
 import math
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -24,23 +25,31 @@ class Capped:
     windows: int = 0
     # How many more windows can be tried today.
     quota: float = math.inf
+    # The compiled models that have to keep to a window.
+    windowed: list[Any] = field(default_factory=list)
 
     def run(self, *arguments: str, until: date | None = None) -> None:
         if arguments in [(), ("--full-refresh",)]:
             raise OverCapError
-        _, is_window, sites = arguments[1].partition("+,+tag:")
-        if is_window and (due := self.due_days(sites)):
+        _, is_window, stage = arguments[1].partition("+,+tag:")
+        if is_window and (due := self.due_days(stage)):
             self.quota -= 1
             if self.quota < 0:
                 raise QuotaError
             if ((until or due[1]) - max(due[0], self.reached)).days > MOST_DAYS:
                 raise OverCapError
             self.windows += 1
-        self.marts.run(*arguments, until=until)
+        for result in self.marts.run(*arguments, until=until):
+            # One that no stage has built would take in all of history at the end.
+            is_left_over = (
+                not is_window and result.node.config.materialized == "incremental"
+            )
+            if result.node.resource_type == "model" and (until or is_left_over):
+                self.windowed.append(copy(result.node))
         self.reached = until or BEFORE_ANY_PERIOD
 
-    def due_days(self, sites: str) -> Any:
-        return self.marts.due_days(sites)
+    def due_days(self, stage: str) -> Any:
+        return self.marts.due_days(stage)
 
     def refresh_with_a_break(self) -> list[str]:
         """Runs a full refresh that ends after its first window, and the run that continues it."""

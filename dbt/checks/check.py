@@ -6,7 +6,7 @@ models       The unit tests and data tests pass, and every model and column is d
              late markdowns and elasticities.
 incremental  Batches that arrive in stages give the same tables as a full refresh, also where a cap
              forces windows. So do the published files that are kept from one stage to the next.
-             No daily query reads all of a large table, or a batch that it has read before.
+             No daily query or window reads all of a large table, and none reads a batch twice.
 bigquery     The same on a BigQuery emulator, whose tables must equal DuckDB's. ZetaSQL accepts
              every model.
 """
@@ -216,7 +216,7 @@ def check_incremental(archive: Path) -> list[str]:
     run("--select", "+int_sightings")
     stray.unlink()
     with unreadable(earlier):
-        faults += unbounded(database, models())
+        faults += unbounded(database, models(), capped.windowed)
     # The last stage has an old correction, and so builds these periods again.
     faults += differences(staged, database, "--select", "+int_changes", "stg_releases")
     use_duckdb("incremental", staged)

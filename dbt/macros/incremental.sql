@@ -5,7 +5,7 @@
     only after a run in which every model that it describes succeeded. A failed or partial run is
     therefore done again, and never leaves a hole.
 
-    With the variable `until`, a run builds only the due periods that start before that day, and
+    With the variable `until`, a run builds only the due periods and snapshots before that day, and
     leaves the rest due. `scripts/windows.py` uses it to keep each query under BigQuery's cap.
 #}
 
@@ -100,24 +100,6 @@
     {{ table }}.period_start in (
         {%- for day in days | sort %}date '{{ day.strftime('%Y-%m-%d') }}'{{ ', ' if not loop.last }}{% endfor -%}
     )
-{%- endmacro %}
-
-{#
-    Whether a row of the catalogue is of the import `sequence` or a later one, or with no `sequence`
-    of the last alone. Its partitions are by time, so this also gives a time as a literal.
-#}
-{% macro imported_from(sequence=none) %}
-    {%- if not execute or model.resource_type == 'unit_test' %}{{ return('1 = 1') }}{% endif -%}
-    {%- set node = graph.nodes['model.pricetrail.int_catalogue_imports'] -%}
-    {%- set imports = adapter.get_relation(node.database, node.schema, node.alias) -%}
-    {%- if not imports %}{{ return('1 = 1') }}{% endif -%}
-    {%- set query -%}
-        select min(sequence), cast(min(recorded_at) as date) from {{ imports }}
-        where sequence >= {{ '(select max(sequence) from ' ~ imports ~ ')' if sequence is none else sequence }}
-    {%- endset -%}
-    {%- set first, day = run_query(query)[0] -%}
-    {%- if first is none %}{{ return('1 = 0') }}{% endif -%}
-    (sequence {{ '=' if sequence is none else '>=' }} {{ first | int }} and recorded_at >= timestamp '{{ day.strftime('%Y-%m-%d') }}')
 {%- endmacro %}
 
 {#

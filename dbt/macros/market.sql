@@ -20,14 +20,30 @@
 {% endmacro %}
 
 {#
-    The first day of the snapshots that `int_own_changes` lacks, as a literal. Snapshots come in the
-    order of their days. Each leaves a row there, so one with no change is not read twice.
+    Configures a model that has `snapshot_date` and `sequence`, and filters its snapshots with
+    `snapshot_due` and the catalogue with `in_due_imports`. Each snapshot must leave a row, so that
+    one with no change is not read twice. With `by_month`, the last of a month replaces the others.
 #}
+{% macro incremental_by_snapshot(by_month=false) %}
+    {% set day = 'pricetrail.snapshots_due_from()' %}
+    {% do config(
+        materialized='incremental',
+        on_schema_change='fail',
+        tags=['int_snapshots'],
+        pre_hook="{{ pricetrail.delete_from('built.snapshot_date >= ' ~ " ~ ('pricetrail.month_start(' ~ day ~ ')' if by_month else day) ~ ") }}"
+    ) %}
+{% endmacro %}
+
+{% macro snapshot_due(day='snapshot_date') -%}
+    ({{ day }} >= {{ pricetrail.snapshots_due_from() }} and {{ pricetrail.in_window(day) }})
+{%- endmacro %}
+
+{# The first day of the snapshots that a model lacks, as a literal. They come in the order of their days. #}
 {% macro snapshots_due_from() %}
     {%- set day = '1970-01-01' -%}
     {%- if model.resource_type != 'unit_test' and is_incremental() -%}
         {%- set query -%}
-            select min(snapshot_date) from {{ graph.nodes['model.pricetrail.int_snapshots'].relation_name }}
+            select min(snapshot_date) from {{ pricetrail.built('int_snapshots') }}
             where sequence > {{ pricetrail.last_sequence(this) }}
         {%- endset -%}
         {%- set day = run_query(query)[0][0] or '9999-12-31' -%}
@@ -35,12 +51,38 @@
     date '{{ day }}'
 {%- endmacro %}
 
-{# The sequence of the snapshot before those, as a literal, so that no older one is read. #}
-{% macro snapshot_before_due() %}
-    {%- if model.resource_type == 'unit_test' or not is_incremental() %}{{ return(0) }}{% endif -%}
-    {%- set snapshots = graph.nodes['model.pricetrail.int_snapshots'].relation_name -%}
-    {{- return(pricetrail.last_sequence(snapshots, 'snapshot_date < ' ~ pricetrail.snapshots_due_from())) -}}
+{# Whether a row of the catalogue lies among the due snapshots and the one that they are compared with. #}
+{% macro in_due_imports() %}
+    {%- if not execute or model.resource_type == 'unit_test' %}{{ return('1 = 1') }}{% endif -%}
+    {%- set before = pricetrail.last_sequence(pricetrail.built('int_snapshots'), 'snapshot_date < ' ~ pricetrail.snapshots_due_from()) -%}
+    {{- return(pricetrail.in_snapshots('sequence >= ' ~ before ~ ' and ' ~ pricetrail.in_window('snapshot_date'))) -}}
 {% endmacro %}
+
+{% macro in_latest_import() %}
+    {%- if not execute or model.resource_type == 'unit_test' %}{{ return('1 = 1') }}{% endif -%}
+    {{- return(pricetrail.in_snapshots('sequence = (select max(sequence) from ' ~ pricetrail.built('int_snapshots') ~ ')')) -}}
+{% endmacro %}
+
+{#
+    Whether a row of the catalogue lies between the first and the last snapshot that meet a
+    condition. Its partitions are by time, so this also gives their times as literals.
+#}
+{% macro in_snapshots(condition) %}
+    {%- set node = graph.nodes['model.pricetrail.int_snapshots'] -%}
+    {%- set snapshots = adapter.get_relation(node.database, node.schema, node.alias) -%}
+    {%- if not snapshots %}{{ return('1 = 1') }}{% endif -%}
+    {%- set query -%}
+        select min(sequence), max(sequence), cast(min(recorded_at) as date), cast(max(recorded_at) as date)
+        from {{ snapshots }} where {{ condition }}
+    {%- endset -%}
+    {%- set first, last, first_day, last_day = run_query(query)[0] -%}
+    {%- if first is none %}{{ return('1 = 0') }}{% endif -%}
+    (
+        sequence between {{ first | int }} and {{ last | int }}
+        and recorded_at >= timestamp '{{ first_day.strftime('%Y-%m-%d') }}'
+        and recorded_at < timestamp '{{ (last_day + modules.datetime.timedelta(days=1)).strftime('%Y-%m-%d') }}'
+    )
+{%- endmacro %}
 
 {# The last batch that an incremental model has taken in, as a literal. #}
 {% macro last_sequence(relation, condition='1 = 1') %}

@@ -21,7 +21,7 @@ from dbt.cli.main import dbtRunner
 sys.path.append(str(Path(__file__).resolve().parent))
 
 from publishing import Publisher, connect
-from windows import OverCapError, build
+from windows import SNAPSHOTS, OverCapError, build
 
 PROJECT = Path(__file__).resolve().parent.parent
 OVER_CAP = "exceeded limit for bytes billed"
@@ -62,23 +62,29 @@ class Marts:
     variables: dict[str, Any] = field(default_factory=dict)
     progress: bool = False
 
-    def run(self, *arguments: str, until: date | None = None) -> None:
+    def run(self, *arguments: str, until: date | None = None) -> Any:
         if until and self.progress:
-            print(f"building the periods before {until}", flush=True)
+            print(f"building the days before {until}", flush=True)
         variables = json.dumps({**self.variables, "until": until and str(until)})
         command = ["run", *arguments, "--vars", variables]
-        dbt(*command, progress=self.progress, parsed=self.parsed)
+        return dbt(*command, progress=self.progress, parsed=self.parsed)
 
-    def due_days(self, sites: str) -> tuple[date, date] | None:
-        due, periods = (
-            self.parsed.nodes[f"model.pricetrail.{name}"].relation_name
-            for name in (sites, "int_periods")
-        )
-        first, last = self.ask(
-            f"""select min(periods.period_start), max(periods.period_start)
-            from {periods} as periods inner join {due} as due on periods.site = due.site
-            where periods.period_start >= due.due_from"""
-        )
+    def due_days(self, stage: str) -> tuple[date, date] | None:
+        nodes = self.parsed.nodes
+        listed = nodes[f"model.pricetrail.{stage}"].relation_name
+        if stage == SNAPSHOTS:
+            lacking = " or ".join(
+                f"sequence > (select coalesce(max(sequence), 0) from {node.relation_name})"
+                for node in nodes.values()
+                if node.resource_type == "model" and stage in node.tags
+            )
+            days = f"select snapshot_date as due_on from {listed} where {lacking}"
+        else:
+            periods = nodes["model.pricetrail.int_periods"].relation_name
+            days = f"""select periods.period_start as due_on
+                from {periods} as periods inner join {listed} as due on periods.site = due.site
+                where periods.period_start >= due.due_from"""
+        first, last = self.ask(f"select min(due_on), max(due_on) from ({days}) as days")
         return (first, last) if first else None
 
 

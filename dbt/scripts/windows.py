@@ -13,8 +13,13 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Protocol
 
-# The models that list the due sites, which tag those built for them, and where each list starts.
-STAGES = {"int_due_sites": "int_due_sites", "int_market_due_sites": "int_market_inputs"}
+# The models that list what is due, which tag those built for them, and where each list starts.
+SNAPSHOTS = "int_snapshots"
+STAGES = {
+    "int_due_sites": "int_due_sites",
+    SNAPSHOTS: SNAPSHOTS,
+    "int_market_due_sites": "int_market_inputs",
+}
 BEFORE_ANY_PERIOD = date(1970, 1, 1)
 # A window also reads the `memory_days` before it, so a shorter one would hardly be smaller.
 FEWEST_DAYS = 14
@@ -25,30 +30,31 @@ class OverCapError(Exception):
 
 
 class Warehouse(Protocol):
-    def run(self, *arguments: str, until: date | None = None) -> None:
+    def run(self, *arguments: str, until: date | None = None) -> object:
         """Runs models, for the periods before `until`."""
 
-    def due_days(self, sites: str) -> tuple[date, date] | None:
-        """The first and last start of the periods that a list of due sites covers, if any."""
+    def due_days(self, stage: str) -> tuple[date, date] | None:
+        """The first and last day of the periods or snapshots that a stage has to build, if any."""
 
 
 def build(warehouse: Warehouse, full_refresh: bool, begun: Callable[[], None]) -> None:
     """Builds every model. `begun` is called once a full refresh can be continued."""
     refresh = ["--full-refresh"] if full_refresh else []
     try:
-        return warehouse.run(*refresh)
+        warehouse.run(*refresh)
+        return
     except OverCapError:
         pass
-    for sites, start in STAGES.items():
+    for stage, start in STAGES.items():
         # An empty window builds the stage's inputs, which no later one changes.
-        warehouse.run("--select", f"+tag:{sites}", *refresh, until=BEFORE_ANY_PERIOD)
+        warehouse.run("--select", f"+tag:{stage}", *refresh, until=BEFORE_ANY_PERIOD)
         if refresh:
             refresh = []
             begun()
         # With no period to build, there may still be rows of an annulled one to delete.
-        days = warehouse.due_days(sites) or (BEFORE_ANY_PERIOD, BEFORE_ANY_PERIOD)
-        in_windows(warehouse, f"{start}+,+tag:{sites}", *days)
-    warehouse.run("--exclude", *(f"+tag:{sites}" for sites in STAGES))
+        days = warehouse.due_days(stage) or (BEFORE_ANY_PERIOD, BEFORE_ANY_PERIOD)
+        in_windows(warehouse, f"{start}+,+tag:{stage}", *days)
+    warehouse.run("--exclude", *(f"+tag:{stage}" for stage in STAGES))
 
 
 def in_windows(warehouse: Warehouse, models: str, first: date, last: date) -> None:

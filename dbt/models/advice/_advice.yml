@@ -178,6 +178,12 @@ models:
       - { name: after_until, description: "The last day of the window that begins on applied_on." }
       - { name: has_sales, description: "Whether imported sales reach across both windows." }
 
+  - name: int_monthly_skus
+    description: >-
+      One of our SKUs in the last snapshot of one month.
+    data_tests:
+      - grain: { arguments: { columns: [snapshot_date, product_id] } }
+
   - name: int_sales
     description: >-
       The sales of one style and colour in one country on one day, from the first window on.

@@ -10,21 +10,9 @@ with sales as (
 ),
 
 -- A SKU that has left the catalogue was still sold. One snapshot a month is enough to find it.
-snapshots as (
-    select max(sequence) as sequence
-    from {{ ref('int_snapshots') }}
-    group by {{ month_start('snapshot_date') }}
-),
-
 skus as (
-    select
-        catalogue.product_id,
-        catalogue.product_key
-    from {{ ref('stg_catalogue') }} as catalogue
-    inner join snapshots on catalogue.sequence = snapshots.sequence
-    qualify row_number() over (
-        partition by catalogue.product_id order by catalogue.sequence desc
-    ) = 1
+    select * from {{ ref('int_monthly_skus') }}
+    qualify row_number() over (partition by product_id order by sequence desc) = 1
 )
 
 select

@@ -1,8 +1,4 @@
-{{ config(
-    materialized='incremental',
-    on_schema_change='fail',
-    pre_hook="{{ pricetrail.delete_from('built.snapshot_date >= ' ~ pricetrail.snapshots_due_from()) }}"
-) }}
+{{ incremental_by_snapshot() }}
 
 {% set terms = ['currency', 'price', 'highest_price', 'cost', 'brand', 'category'] %}
 
@@ -17,7 +13,7 @@ with snapshots as (
 
 catalogue as {{ inlined() }}(
     select * from {{ ref('stg_catalogue') }}
-    where {{ imported_from(snapshot_before_due()) }}
+    where {{ in_due_imports() }}
 ),
 
 sizes as {{ inlined() }}(
@@ -95,4 +91,4 @@ select
     changes.own_move
 from snapshots
 left join changes on snapshots.snapshot_number = changes.snapshot_number
-where snapshots.snapshot_date >= {{ snapshots_due_from() }}
+where {{ snapshot_due('snapshots.snapshot_date') }}

@@ -1,15 +1,11 @@
-{{ config(
-    materialized='incremental',
-    on_schema_change='fail',
-    pre_hook="{{ pricetrail.delete_from('built.snapshot_date >= ' ~ pricetrail.snapshots_due_from()) }}"
-) }}
+{{ incremental_by_snapshot() }}
 
 with snapshots as (
     select
         snapshot_date,
         max(sequence) as sequence
     from {{ ref('int_snapshots') }}
-    where snapshot_date >= {{ snapshots_due_from() }}
+    where {{ snapshot_due() }}
     group by snapshot_date
 ),
 
@@ -22,7 +18,7 @@ styles as (
         if(original_price > price, {{ ratio('original_price - price', 'original_price') }}, null)
             as markdown_depth
     from {{ ref('stg_catalogue') }}
-    where {{ imported_from(snapshot_before_due()) }} and price > 0 and coalesce(stock, 1) > 0
+    where {{ in_due_imports() }} and price > 0 and coalesce(stock, 1) > 0
     qualify row_number() over (
         partition by sequence, country, product_key order by price, product_id
     ) = 1

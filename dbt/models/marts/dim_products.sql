@@ -1,4 +1,4 @@
--- depends_on: {{ ref('int_catalogue_imports') }}
+-- depends_on: {{ ref('int_snapshots') }}
 select
     snapshot_date,
     product_id,
@@ -22,4 +22,4 @@ select
     season,
     exit_date
 from {{ ref('stg_catalogue') }}
-where {{ imported_from() }}
+where {{ in_latest_import() }}
