@@ -50,13 +50,18 @@ def download(
         client.delete_table(copy)
 
 
+def literal(value: object) -> str:
+    """A value as a text in SQL. To bind a parameter, DuckDB takes a second to import pandas."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
 def connect(path: str) -> Any:
     """Opens a DuckDB database in which times are UTC and rows keep their order."""
     database = duckdb.connect(path)
     database.execute("set timezone = 'UTC'; set preserve_insertion_order = true")
     database.execute("set enable_progress_bar = false")
     limit = os.environ.get("PRICETRAIL_DUCKDB_MEMORY", "4GB")
-    database.execute("set memory_limit = ?", [limit])
+    database.execute(f"set memory_limit = {literal(limit)}")
     return database
 
 
@@ -92,7 +97,7 @@ def export(
     )
     order = ", ".join(f'"{key}"' for key in keys)
     texts = ", ".join(f'"{key}"::varchar' for key in keys)
-    options = f"format parquet, compression zstd, row_group_size {group_rows}"
+    options = f"format parquet, compression zstd, compression_level 1, row_group_size {group_rows}"
     (out / stem.partition("/")[0]).mkdir(exist_ok=True)
     files: list[File] = []
     for relation in relations:
@@ -104,7 +109,7 @@ def export(
         for start in range(0, max(total, 1), FILE_ROWS):
             path = f"{stem}{len(files):05}.parquet"
             rows = f"sorted where rowid >= {start} and rowid < {start + FILE_ROWS}"
-            database.execute(f"copy (from {rows}) to ? ({options})", [str(out / path)])
+            database.execute(f"copy (from {rows}) to {literal(out / path)} ({options})")
             first = database.execute(
                 f"select {texts} from sorted where rowid = {start}"
             ).fetchone()

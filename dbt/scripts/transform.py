@@ -15,8 +15,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from dbt.cli.main import dbtRunner
-
 # Python runs isolated, and so does not look beside the script.
 sys.path.append(str(Path(__file__).resolve().parent))
 
@@ -33,6 +31,9 @@ class DbtError(Exception):
 
 def dbt(*arguments: str, progress: bool = False, parsed: Any = None) -> Any:
     """Runs a dbt command on the project, or on what `parse` gave, and gives its result."""
+    # Imported once `main` has made collections rare, since the import alone would cause hundreds.
+    from dbt.cli.main import dbtRunner
+
     errors: list[str] = []
 
     def listen(event: Any) -> None:
@@ -169,6 +170,8 @@ def main() -> None:
             views[node.name] = publisher.view(node)
     database.close()
     (options.out / "views.json").write_text(json.dumps(views), encoding="utf-8")
+    # Python would otherwise visit all those objects several times as it exits.
+    gc.freeze()
 
 
 if __name__ == "__main__":
