@@ -19,7 +19,8 @@ SMALL = {
     # A few rows for a site, a slice of the index or a currency in a period.
     *("manifests", "runs", "releases", "int_period_totals", "int_index_sums", "rates"),
     # A row when an offer comes, goes or is matched.
-    *("int_offer_links", "int_offer_ends", "fct_competitor__vanished_offers"),
+    *("int_offer_links", "int_offer_ends", "int_offer_spans"),
+    "fct_competitor__vanished_offers",
     *("match_offers", "match_decisions", "offer_categories"),
     # A row when something is amiss, or advised.
     *("events", "int_outranked_sightings"),

@@ -131,6 +131,12 @@ models:
     data_tests:
       - grain: { arguments: { columns: [offer_id, period_start] } }
 
+  - name: int_offer_spans
+    description: >-
+      One row of int_offer_ends, with the offer's first period and its number of periods until then.
+    data_tests:
+      - grain: { arguments: { columns: [offer_id, period_start] } }
+
   - name: int_offer_links
     description: >-
       One new offer that continues an earlier one. Both have the same departure date. Either the old

@@ -1,7 +1,7 @@
 models:
   - name: int_series
     description: >-
-      One history, with the page and variant that it last had.
+      One history of several offers, with the page and variant that it last had.
     data_tests:
       - grain: { arguments: { columns: [history_id] } }
     columns:

@@ -4,7 +4,7 @@ unit_tests:
     description: >-
       Only offers of one variant are linked, and two pages merged into one are not.
     given:
-      - input: ref('int_offer_months')
+      - input: ref('int_offer_spans')
         format: csv
         rows: |
           site,offer_id,first_period_start
@@ -41,7 +41,7 @@ unit_tests:
       SKU 2 is still on its old page, the old page of SKU 3 was not read, and SKU 4 has another
       colour.
     given:
-      - input: ref('int_offer_months')
+      - input: ref('int_offer_spans')
         format: csv
         rows: |
           site,offer_id,first_period_start
@@ -81,7 +81,7 @@ unit_tests:
       Another scarf of the same name is another product.
     given:
       - { input: "ref('int_pages')", rows: [] }
-      - input: ref('int_offer_months')
+      - input: ref('int_offer_spans')
         format: csv
         rows: |
           site,offer_id,first_period_start
@@ -226,7 +226,7 @@ unit_tests:
     description: >-
       Both targets are new, and collected beside the old pages. Only the boot has kept its name.
     given:
-      - input: ref('int_offer_months')
+      - input: ref('int_offer_spans')
         format: csv
         rows: |
           site,offer_id,first_period_start

@@ -14,10 +14,10 @@ with sightings as {{ inlined() }}(
         departure_date,
         coalesce(colour, '') as colour,
         -- Many products share a name, so their brands, GTINs and paths' ends must agree too.
-        concat(
+        coalesce(sku, concat(
             name, '|', coalesce(brand, ''), '|', coalesce(gtin, ''), '|',
             regexp_replace(regexp_replace(page_path, '/*([?].*)?$', ''), '^.*/', '')
-        ) as looks,
+        )) as label,
         regexp_replace(page_path, '^[^/]*[.:][^/]*/', '/') as hostless_path,
         concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, '')) as slot
     from {{ ref('int_sightings') }}
@@ -29,15 +29,23 @@ pages as (
     where {{ due(remember=true) }}
 ),
 
-debuts as (
+-- The offers of a site's first period have nothing to continue.
+beginnings as (
     select
-        offer_id,
-        min(first_period_start) as period_start
-    from {{ ref('int_offer_months') }}
-    where {{ of_due_site() }}
-    group by offer_id
-    -- The offers of a site's first period have nothing to continue.
-    qualify min(first_period_start) > min(min(first_period_start)) over (partition by min(site))
+        site,
+        min(period_start) as period_start
+    from sightings
+    group by site
+),
+
+debuts as (
+    select distinct
+        spans.offer_id,
+        spans.first_period_start as period_start
+    from {{ ref('int_offer_spans') }} as spans
+    inner join beginnings
+        on spans.site = beginnings.site and spans.first_period_start > beginnings.period_start
+    where {{ due('spans', grain='month') }}
 ),
 
 newcomers as (
@@ -132,7 +140,7 @@ articles as {{ inlined() }}(
         offer_id,
         source_page_path,
         if(sku is null, 'name', 'sku') as linked_by,
-        concat(coalesce(sku, looks), '|', colour, '|', slot) as article
+        concat(label, '|', colour, '|', slot) as article
     from sightings
     where coalesce(sku, name) is not null
 

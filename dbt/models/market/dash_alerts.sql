@@ -51,12 +51,22 @@ matches as (
     select distinct offer_id as matched_id from {{ ref('fct_matches') }}
 ),
 
+-- The other pages' offers, of all history, need not be sorted.
+pages as (
+    select distinct
+        offers.site as event_site,
+        offers.page_path as event_path
+    from {{ ref('dim_offers') }} as offers
+    inner join events on offers.offer_id = events.offer_id
+),
+
 offers as (
     select
         offers.*,
         min(offers.first_period_start) over (partition by {{ item }}) as debut,
         max(matches.matched_id is not null) over (partition by {{ item }}) as is_matched
     from {{ ref('dim_offers') }} as offers
+    inner join pages on offers.site = pages.event_site and offers.page_path = pages.event_path
     left join matches on offers.offer_id = matches.matched_id
 ),
 

@@ -174,6 +174,14 @@ models:
       - { name: published_at, description: "When it was published." }
       - { name: is_latest, description: "Whether the release log ends with it." }
 
+  - name: int_offer_states
+    description: >-
+      One offer, with what dim_offers says of it beyond its last sighting.
+    data_tests:
+      - grain: { arguments: { columns: [offer_id] } }
+    columns:
+      - { name: last_month, description: "The first day of the last month in which it was seen." }
+
   - name: dim_offers
     description: >-
       One offer, as it was last seen.

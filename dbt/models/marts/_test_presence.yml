@@ -155,7 +155,7 @@ unit_tests:
           site,period,page_path,page_state,release
           s,W1,/read,complete,v1
           s,W1,/unread,incomplete,
-      - input: ref('int_offer_months')
+      - input: ref('int_offer_spans')
         format: csv
         rows: |
           offer_id,first_period_start

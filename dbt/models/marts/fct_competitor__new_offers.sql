@@ -1,12 +1,11 @@
 {{ incremental_by_period() }}
 
 with debuts as (
-    select
+    select distinct
         offer_id,
-        min(first_period_start) as period_start
-    from {{ ref('int_offer_months') }}
-    where {{ of_due_site() }}
-    group by offer_id
+        first_period_start as period_start
+    from {{ ref('int_offer_spans') }}
+    where {{ due(grain='month') }}
 ),
 
 newcomers as (
