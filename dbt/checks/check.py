@@ -1,7 +1,7 @@
 """The project's checks, which `cargo xtask test` runs. Each works in a temporary folder.
 
 models       The unit tests and data tests pass, and every model and column is documented.
-             A view that is published in slices keeps its rows and their order.
+             Tables are stored by period, and a view that is published in slices keeps its order.
              The price index recovers the moves planted in a simulated market, and advice its
              late markdowns and elasticities.
 incremental  Batches that arrive in stages give the same tables as a full refresh, also where a cap
@@ -98,6 +98,17 @@ def check_models(archive: Path) -> list[str]:
         for column in database.sql(f"from {relations[name]}").columns:
             lacks[f"a description of {column}"] = column not in described
         faults += [f"{name} lacks {what}" for what, lacking in lacks.items() if lacking]
+        if (
+            "by_period" in node["tags"]
+            and node["config"]["materialized"] == "incremental"
+        ):
+            days = database.sql(
+                f"select period_start from {relations[name]} order by rowid"
+            ).fetchall()
+            if days != sorted(days) and "in_order" not in node["tags"]:
+                faults.append(
+                    f"{name} is not stored by period, so each run reads it all"
+                )
     faults += check_slices(database) + index_faults(plan(), database)
     return faults + advice_faults(plan(), database, lambda: run("--select", ADVICE))
 

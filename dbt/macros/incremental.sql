@@ -11,13 +11,14 @@
 
 {#
     Configures a model that has `site` and `period_start`, and filters its input with `due`.
-    A model that `is_read_whole` also loses its stale rows after the window.
+    A model that `is_read_whole` also loses its stale rows after the window. One that `is_in_order`
+    gives its rows as its input has them, by period, and is too large to sort again.
 #}
-{% macro incremental_by_period(grain='period', sites='int_due_sites', is_read_whole=false) %}
+{% macro incremental_by_period(grain='period', sites='int_due_sites', is_read_whole=false, is_in_order=false) %}
     {% do config(
         materialized='incremental',
         on_schema_change='fail',
-        tags=['by_period', sites],
+        tags=['by_period', sites] + (['in_order'] if is_in_order else []),
         pre_hook="{{ pricetrail.delete_from(pricetrail.due('built', grain='" ~ grain ~ "', sites='" ~ sites ~ "', ends=" ~ (not is_read_whole) ~ ")) }}"
     ) %}
     {% if pricetrail.on_bigquery() %}
@@ -63,15 +64,6 @@
             {{- ' or ' if not loop.last -}}
         {%- endfor -%}
     ))
-{%- endmacro %}
-
-{# Whether a row is of a site that is being built, for a query of all its history. #}
-{% macro of_due_site() %}
-    {%- if model.resource_type == 'unit_test' or not is_incremental() %}{{ return('1 = 1') }}{% endif -%}
-    {%- set query = 'select site from ' ~ pricetrail.built('int_due_sites') ~ ' where ' ~ pricetrail.in_window('due_from') -%}
-    {%- set sites = run_query(query).columns[0].values() -%}
-    {%- if not sites %}{{ return('1 = 0') }}{% endif -%}
-    site in ({% for site in sites | sort %}{{ pricetrail.quoted(site) }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
 
 {# The periods of the sites' latest discoveries. #}

@@ -1,4 +1,4 @@
-{{ incremental_by_period() }}
+{{ incremental_by_period(is_in_order=true) }}
 
 select
     {{ series('offers') }},
