@@ -210,7 +210,8 @@ impl Past {
             Some(whole) => page.priced().any(|row| {
                 !self.offers.contains_key(&row.offer_id) && whole.has_offer(&row.offer_id)
             }),
-            None => last.is_doubted || page.has_substance(),
+            // An answer that was doubted, or whose rows were held, does not show that there was nothing.
+            None => last.is_partial || page.has_substance(),
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use pricetrail_simulation::{Conduct, Tally, Verdict, simulate};
 use pricetrail_testkit::skip;
 
-/// All but the first have changes across a change of parser or origin, or few prices that count.
-const DEFAULT_SEEDS: &str = "0,2166,3004,4150,5042,5063";
+/// All but the first have something rare, such as a change of origin or an error after held rows.
+const DEFAULT_SEEDS: &str = "0,2166,3004,4150,5042,5063,7155";
 /// The seeds of the operators who let wrong prices through.
 const UNGUARDED: u64 = 900_000;
 const CREDULOUS: u64 = 900_001;
