@@ -145,12 +145,13 @@ impl Sandbox {
     }
 }
 
-/// One slot for each thread, sized for what a Rust component is made of.
+/// Slots that are sized for what a Rust component is made of. A thread needs one, and gets a spare:
+/// wasmtime searches its shards in turn, and so can miss the last free slot while others move.
 fn pool(options: &Options) -> PoolingAllocationConfig {
     const CORE_INSTANCES: u32 = 8;
     const TABLES: u32 = 4;
 
-    let slots = options.jobs.get() as u32;
+    let slots = 2 * options.jobs.get() as u32;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .max_core_instances_per_component(CORE_INSTANCES)
