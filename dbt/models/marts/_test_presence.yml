@@ -2,8 +2,13 @@ unit_tests:
   - name: an_offer_vanishes_only_on_evidence
     model: fct_competitor__vanished_offers
     description: >-
-      Offers that stay, move, are in conflict or stand on an unread page do not.
+      Offers that stay, move, are in conflict, stand on an unread page or are held elsewhere do not.
     given:
+      - input: ref('int_holds')
+        format: csv
+        rows: |
+          period,against_observation_id,hold_state
+          W2,99,held
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -29,6 +34,7 @@ unit_tests:
         rows: |
           site,period,period_start,offer_id,history_id,observation_id,source_page_path,is_own_page
           s,W1,2027-01-04,gone,gone,1,/gone,true
+          s,W1,2027-01-04,held,held,99,/old,true
           s,W1,2027-01-04,dropped,dropped,2,/read,true
           s,W1,2027-01-04,unlisted,unlisted,3,/unlisted,true
           s,W1,2027-01-04,unread,unread,4,/unread,true
@@ -50,6 +56,7 @@ unit_tests:
     description: >-
       It is reported once, in the first period that shows it.
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -76,6 +83,7 @@ unit_tests:
   - name: a_departure_whose_date_has_passed_does_not_vanish
     model: fct_competitor__vanished_offers
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -108,6 +116,7 @@ unit_tests:
     description: >-
       The second listing is read again only in W3.
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -189,6 +198,7 @@ unit_tests:
       In W2 the rules drop one page, and the site another. A third is listed, not read, and leaves
       in W3.
     given:
+      - { input: "ref('int_holds')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_edits')
         format: csv

@@ -23,6 +23,15 @@ conflicts as (
     where is_conflict and {{ due(remember=true) }}
 ),
 
+-- A row that does not count has no sighting, but it shows that its offer is there, at any address.
+disputed as (
+    select distinct
+        period,
+        against_observation_id
+    from {{ ref('int_holds') }}
+    where hold_state != 'released' and {{ due(remember=true) }}
+),
+
 -- Of the sightings before the due periods, only an offer's last can end in one of them.
 open_sightings as (
     select
@@ -112,6 +121,7 @@ absences as (
         coalesce(page_now.captured_at, periods.discovered_at) as absent_at,
         case
             when conflicts.offer_id is not null or own_page.page_state = 'incomplete' then null
+            when disputed.period is not null then null
             when unread_listings.site is not null and not seen.is_own_page then null
             when page_now.page_state = 'gone' then 'page_gone'
             when page_now.page_state = 'complete' then 'not_on_page'
@@ -142,6 +152,8 @@ absences as (
             and seen.period = unread_listings.seen_period
             and periods.period = unread_listings.period
     left join conflicts on seen.offer_id = conflicts.offer_id and periods.period = conflicts.period
+    left join disputed
+        on seen.observation_id = disputed.against_observation_id and periods.period = disputed.period
     where
         coalesce(periods.period_number < seen.next_number, true)
         and {{ remembered('seen.period_start', 'periods.period_start') }}

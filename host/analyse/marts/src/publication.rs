@@ -24,9 +24,8 @@ pub struct Publication {
     pub published_at: Timestamp,
     /// What built it.
     pub engine: Engine,
-    /// What it was built from. One that does not say counts as built from nothing.
-    #[serde(default)]
-    pub inputs: Inputs,
+    /// What it was built from. Version 0.1.0 did not say.
+    pub inputs: Option<Inputs>,
     /// The views, by name.
     pub views: BTreeMap<String, View>,
 }
@@ -79,11 +78,6 @@ impl Publication {
         serde_json::from_slice(&pointer).with_context(|| {
             format!("{} is damaged; run `pricetrail transform`", work.locate(Self::POINTER))
         })
-    }
-
-    /// Whether it says what it was built from. Those of version 0.1.0, which have no digests, do not.
-    pub fn names_its_inputs(&self) -> bool {
-        self.views.values().flat_map(|view| &view.files).all(|file| file.sha256.is_some())
     }
 
     /// The key of its folder in the work store.
@@ -146,6 +140,7 @@ impl Publication {
         let published_at = Timestamp::now();
         let version = published_at.strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
         let mut views = View::all_in(exported).await?;
+        let inputs = Some(inputs);
         let mut new = Self { version, published_at, engine, inputs, views: BTreeMap::new() };
         // A damaged pointer is about to be replaced, and no reader can be following it.
         let previous = Self::current(work).await.ok().flatten();

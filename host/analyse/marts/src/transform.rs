@@ -230,7 +230,8 @@ impl Session<'_> {
         inputs.losses = self.archive.store().given_up_count();
         if let Some(ledgers) = &self.renewed {
             let previous = Publication::current(&self.work).await.ok().flatten();
-            inputs = previous.map(|it| it.inputs).unwrap_or_default().renewed(ledgers, &inputs);
+            inputs =
+                previous.and_then(|it| it.inputs).unwrap_or_default().renewed(ledgers, &inputs);
         }
         let publication = Publication::publish(&self.work, self.engine, inputs, &exported).await?;
         tokio::fs::remove_dir_all(&exported).await?;

@@ -12,7 +12,7 @@ use crate::lexical::Index;
 use crate::nearest::Neighbour;
 use crate::score::{self, Scorer};
 use crate::signs::Signs;
-use crate::{Item, Weights, Work, memo};
+use crate::{Item, Weights, Work};
 
 /// How many products each of the two searches proposes.
 const BY_SPELLING: usize = 12;
@@ -22,7 +22,7 @@ pub(crate) const KEPT: usize = 6;
 const HOPELESS: f32 = -6.0;
 /// Offers searched at a time, which bounds memory.
 const CHUNK: usize = 16_384;
-const MEMO: &str = "candidates";
+const MEMO: &str = "matching/candidates";
 
 /// What the search for candidates draws on, besides spelling.
 pub(crate) struct Sources {
@@ -100,7 +100,10 @@ pub(crate) async fn shortlists(
         .par_iter()
         .map(|product| fingerprint(&format!("{}|{}", product.content(), product.key)))
         .collect();
-    let mut before: Memo = memo::load(sources.work.as_ref(), MEMO, &version).await?;
+    let mut before: Memo = match &sources.work {
+        Some(work) => work.recall(MEMO, &version).await?,
+        None => Memo::default(),
+    };
     let known: FxHashSet<u64> = before.products.iter().copied().collect();
     let changed: Vec<usize> =
         (0..ids.len()).filter(|index| !known.contains(&ids[*index])).collect();
@@ -140,7 +143,9 @@ pub(crate) async fn shortlists(
 
     let shortlists =
         offers.iter().map(|(content, _)| *content).zip(lists.iter().cloned()).collect();
-    memo::save(sources.work.as_ref(), MEMO, &version, &Memo { products: ids, shortlists }).await?;
+    if let Some(work) = &sources.work {
+        work.memorise(MEMO, &version, &Memo { products: ids, shortlists }).await?;
+    }
     Ok(lists)
 }
 

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::decision::{Decision, Twin};
 use crate::fingerprint::fingerprint;
-use crate::{Answer, Kind, Status, Tier, memo};
+use crate::{Answer, Kind, Status, Tier};
 
-const MEMO: &str = "history";
+const MEMO: &str = "matching/history";
 
 /// The latest decision about a pair that no person has decided.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ impl History {
         let [decisions, offers] =
             [&MATCH_DECISIONS, &MATCH_OFFERS].map(|table| Ledger::new(store, table));
         let heads = (decisions.head(0).await?, offers.head(0).await?);
-        let mut history: Self = memo::load(Some(work), MEMO, &version).await?;
+        let mut history: Self = work.recall(MEMO, &version).await?;
         if history.decisions > heads.0 || history.offers > heads.1 {
             history = Self::default();
         }
@@ -76,7 +76,7 @@ impl History {
             }
         }
         (history.decisions, history.offers) = heads;
-        memo::save(Some(work), MEMO, &version, &history).await?;
+        work.memorise(MEMO, &version, &history).await?;
         Ok(history)
     }
 

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::fingerprint::fingerprint;
-use crate::memo;
 
 const INSTRUCTIONS: &str = "\
     You compare two product listings, given as JSON under \"ours\" and \"theirs\". They were copied \
@@ -29,7 +28,7 @@ const BLOCK: usize = 40;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 /// Room for a model that thinks before it answers.
 const MAX_TOKENS: u32 = 8192;
-const MEMO: &str = "opinions";
+const MEMO: &str = "matching/opinions";
 
 /// What the model said of a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -77,8 +76,7 @@ impl LanguageModel {
         now: Timestamp,
     ) -> Result<(Vec<Option<Opinion>>, usize)> {
         let version = format!("{}|{INSTRUCTIONS}", self.name());
-        let mut known: FxHashMap<u64, Opinion> =
-            memo::load(Some(&self.work), MEMO, &version).await?;
+        let mut known: FxHashMap<u64, Opinion> = self.work.recall(MEMO, &version).await?;
         // What was no answer is asked again by the next run.
         known.retain(|_, opinion| *opinion != Opinion::Invalid);
         let ids: Vec<u64> = pairs.iter().map(|pair| fingerprint(&question(pair))).collect();
@@ -104,7 +102,7 @@ impl LanguageModel {
                     break;
                 }
             }
-            memo::save(Some(&self.work), MEMO, &version, &known).await?;
+            self.work.memorise(MEMO, &version, &known).await?;
             if let Some(error) = &failure {
                 tracing::warn!(
                     "the language model failed, so the rest of the grey zone goes to review: {error:#}"

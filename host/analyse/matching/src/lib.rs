@@ -45,7 +45,6 @@ mod label;
 mod language_model;
 mod lexical;
 mod matcher;
-mod memo;
 mod names;
 mod nearest;
 mod pictures;

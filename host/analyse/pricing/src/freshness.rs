@@ -100,14 +100,18 @@ struct SiteChange {
 impl Changes {
     /// Costs one read for each site that has not moved, and one listing for each ledger.
     pub async fn since(publication: &Publication, services: &Services) -> Result<Self> {
-        let inputs = &publication.inputs;
+        let needs_load = services.workspace.settings().bigquery.is_some();
+        let Some(inputs) = &publication.inputs else {
+            let site = SiteChange { what: "Pricetrail was upgraded".into(), unwritten: None };
+            return Ok(Self { site: Some(site), ledgers: Vec::new(), needs_load });
+        };
         let moved = try_join_all(LEDGERS.map(|(table, ..)| has_moved(table, inputs, services)));
-        let (site, moved) = futures::try_join!(site_change(publication, services), moved)?;
+        let (site, moved) = futures::try_join!(site_change(inputs, services), moved)?;
         let ledgers = LEDGERS.iter().zip(moved).filter(|(_, moved)| *moved);
         Ok(Self {
             site,
             ledgers: ledgers.map(|(&(_, name, subjects), _)| (name, subjects)).collect(),
-            needs_load: services.workspace.settings().bigquery.is_some(),
+            needs_load,
         })
     }
 
@@ -143,11 +147,7 @@ async fn has_moved(table: &'static Table, inputs: &Inputs, services: &Services) 
     }
 }
 
-async fn site_change(publication: &Publication, services: &Services) -> Result<Option<SiteChange>> {
-    if !publication.names_its_inputs() {
-        return Ok(Some(SiteChange { what: "Pricetrail was upgraded".into(), unwritten: None }));
-    }
-    let inputs = &publication.inputs;
+async fn site_change(inputs: &Inputs, services: &Services) -> Result<Option<SiteChange>> {
     if services.archive.store().given_up_count() > inputs.losses {
         return Ok(Some(SiteChange { what: "a loss was accepted".into(), unwritten: None }));
     }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod parsers;
+mod returns;
 
 use pricetrail_testkit::{Project, Reply, Server, product};
 use serde_json::Value;

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::num::NonZeroU16;
 
 use anyhow::Result;
-use jiff::ToSpan;
 use pricetrail_archive::{Belief, Event, ListedUrl, PeriodView, StoredManifest, UrlSet};
 use pricetrail_discover::Snapshot;
 use pricetrail_model::{
@@ -16,8 +15,6 @@ use url::Url;
 
 use crate::site::Turn;
 
-/// The marts compare no periods that lie further apart.
-const MEMORY_DAYS: i32 = 92;
 /// A manifest must stay small. Pages past this many are put down to the edit.
 const MOST_NAMED: usize = 10_000;
 
@@ -192,7 +189,7 @@ impl Turn {
     /// Those of the periods before this one, back to the last that is believed.
     async fn earlier_listings(&self) -> Result<Vec<Listing>> {
         let (archive, first_day) = (&self.shared.services.archive, self.period.first_day());
-        let from = Some(first_day.saturating_sub(MEMORY_DAYS.days()));
+        let from = Some(self.period.remembered_from());
         let periods = archive.periods(&self.id, DateRange { from, to: Some(first_day) }).await?;
         let mut listings = Vec::new();
         for period in periods.into_iter().rev().filter(|period| *period != self.period) {

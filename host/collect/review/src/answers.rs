@@ -3,13 +3,14 @@
 //! An error notice, a waiting room and a consent gate have no words in common, so none is looked
 //! for. What gives them away is that they lack what the page had, or what the site's other pages have.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use pricetrail_archive::{Belief, Doubt, PeriodView, Shape, Suspicion};
 use pricetrail_model::{Availability, Digest, Outcome, RequestKind, utc_day};
 
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
+use crate::rows::Row;
 
 /// Fewer pages than this may well go at once.
 const MANY: usize = 3;
@@ -146,11 +147,9 @@ impl<'a> Answers<'a> {
         let is_still_there = |row: &Row| {
             let is_told_apart =
                 |other: &Row| row.departure_date.is_some() || other.size.is_some() || !row.own_page;
-            second
-                .into_iter()
-                .flat_map(Page::priced)
-                .any(|other| other.resembles(row) && is_told_apart(other))
-                && !page.rows.iter().any(|own| own.resembles(row))
+            let mut found = second.into_iter().flat_map(|second| second.rows.resembling(row));
+            found.any(|other| other.price.is_some() && is_told_apart(other))
+                && page.rows.resembling(row).next().is_none()
         };
         if lost.iter().copied().any(is_still_there) {
             let reason = "automatic extraction still finds an offer that the parser has lost";
@@ -171,7 +170,7 @@ impl<'a> Answers<'a> {
         let is_missed = |row: &Row| {
             let is_on_sale =
                 matches!(row.availability, Availability::InStock | Availability::Limited);
-            second.into_iter().flat_map(Page::priced).any(|other| other.resembles(row))
+            second.into_iter().flat_map(|it| it.rows.resembling(row)).any(|it| it.price.is_some())
                 || is_on_sale && !self.is_confirmed(page)
         };
         if self.past.has_never_been_priced(page) && second.is_some_and(Page::has_prices) {
@@ -262,9 +261,8 @@ impl<'a> Answers<'a> {
 /// The offers that a page had and now lacks, but for departures whose day has come.
 pub(crate) fn lost_offers<'a>(page: &'a Page, good: &'a Page) -> impl Iterator<Item = &'a Row> {
     let today = utc_day(page.capture.captured_at);
-    let present: HashSet<_> = page.rows.iter().map(|row| &row.offer_id).collect();
     good.rows.iter().filter(move |row| {
-        !present.contains(&row.offer_id) && row.departure_date.is_none_or(|day| day > today)
+        !page.rows.has_id(row) && row.departure_date.is_none_or(|day| day > today)
     })
 }
 

@@ -17,15 +17,18 @@ use crate::answers::{Answers, Flaw, lost_offers};
 use crate::compare::compare;
 use crate::former::missed_sales;
 use crate::ids::LastingIds;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
 use crate::prices::{Range, factor, is_sale, mismatch, steeply_below};
 use crate::products::Strangers;
+use crate::rows::Row;
 use crate::second::SecondReadings;
 use crate::verdict::{Witnesses, by_itself};
 
 /// A price that moves by more than this factor, with no sale, gets a second reading.
 const NOTABLE_FACTOR: f64 = 1.25;
+/// So does one that a sale moves by more than this, since it may be the amount saved.
+const NOTABLE_SALE: f64 = 2.0;
 
 /// Reviews the readings of a period that do not count yet, as part of the site's open run. It gives
 /// what kept earlier periods from being read.
@@ -49,7 +52,7 @@ pub async fn review_run(
         let pages = Page::stored(services, &readings).await?;
         let judged = Vec::from_iter(pages.iter().zip(due).filter(|it| it.1).map(|it| it.0));
         reviewed.extend(judged.iter().map(|page| page.id().clone()));
-        let past = Past::of(services, view, &pages).await?;
+        let past = Past::of(services, view, &pages, site.max_factor).await?;
         let (mut review, earlier) =
             Case { services, site: &site, view, past: &past }.judge(&pages, &judged).await?;
 
@@ -101,7 +104,7 @@ pub async fn review_draft(
             parsed,
         ));
     }
-    let past = Past::of(services, view, &pages).await?;
+    let past = Past::of(services, view, &pages, site.max_factor).await?;
     let case = Case { services, site: &site, view, past: &past };
     let (mut review, earlier) = case.judge(&pages, &pages.iter().collect::<Vec<_>>()).await?;
     review.holds.retain(|hold| view.hold(&hold.observation_id).is_none());
@@ -134,7 +137,7 @@ fn keep_new(comparisons: &mut Vec<Comparison>, view: &PeriodView) {
 pub(crate) struct Site {
     log: ReleaseLog,
     currency: Option<String>,
-    max_factor: f64,
+    pub(crate) max_factor: f64,
     vouched_for: Option<Version>,
 }
 
@@ -206,9 +209,11 @@ impl<'a> Case<'a> {
                     witnesses.objections(row, page, self.site.vouched_for == Some(page.release));
                 // A page that is cut short is whole up to the cut, and so before another price.
                 let is_another = |next: &Row| next.price.is_some() && next.price != row.price;
-                let is_whole = cause == Cause::NotThePage
-                    && (self.past.repeats(row) || page.rows[at..].iter().any(is_another));
-                let of_page = spoiled.iter().filter(|_| !is_whole).cloned();
+                let is_whole = || {
+                    cause == Cause::NotThePage
+                        && (self.past.repeats(row) || page.rows[at..].iter().any(is_another))
+                };
+                let of_page = spoiled.iter().filter(|_| !is_whole()).cloned();
                 let hold = witnesses.verdict(row, page, of_page.chain(own).collect());
                 is_overruled &= spoiled
                     .iter()
@@ -351,9 +356,8 @@ impl<'a> Case<'a> {
     fn is_notable(&self, page: &Page) -> bool {
         let has_moved = |row: &Row| {
             self.past.trusted(row).is_some_and(|before| {
-                let prices = row.price.zip(before.row.price);
-                prices.is_some_and(|(now, then)| factor(now, then) > NOTABLE_FACTOR)
-                    && !is_sale(row, before.row)
+                let most = if is_sale(row, before.row) { NOTABLE_SALE } else { NOTABLE_FACTOR };
+                row.price.zip(before.row.price).is_some_and(|(now, then)| factor(now, then) > most)
             })
         };
         let was_held = |row: &Row| self.past.holds(row).next().is_some();

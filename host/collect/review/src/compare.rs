@@ -4,6 +4,7 @@
 //! that finds changed, the site changed.
 
 use anyhow::Result;
+use itertools::{Either, Itertools};
 use pricetrail_archive::{Change, Comparison, Damaged, ReleaseLog};
 use pricetrail_history::Services;
 use pricetrail_model::{Amount, Availability, ObservationId, ReleaseChoice};
@@ -11,8 +12,9 @@ use pricetrail_model::{Amount, Availability, ObservationId, ReleaseChoice};
 use crate::answers::lost_offers;
 use crate::ids::LastingIds;
 use crate::opinion::Opinion;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
+use crate::rows::Row;
 
 /// An offer's earlier price, in the terms of the release that read its new one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +48,8 @@ pub(crate) async fn compare(
     // The marts take no offer for new or gone on a page that was read in part, and look past it.
     let (good, whole) = (past.last_good(page), past.last_whole(page));
     let priced = page.priced().filter_map(|row| Some(past.trusted(row)?.page));
-    let mut earlier: Vec<&Page> = priced.chain(good).chain(whole).collect();
+    let seen = page.rows.iter().filter_map(|row| past.last_page(row));
+    let mut earlier: Vec<&Page> = priced.chain(seen).chain(good).chain(whole).collect();
     earlier.retain(|then| then.release != page.release);
     earlier.sort_by_key(|then| then.id());
     earlier.dedup_by_key(|then| then.id());
@@ -54,7 +57,7 @@ pub(crate) async fn compare(
     let mut compared = Compared::default();
     for then in earlier {
         let is_own_past = good.is_some_and(|good| good.id() == then.id());
-        let pair = Pair::read(services, log, then, page).await?;
+        let pair = Pair::read(services, log, then, page, lasting).await?;
         for row in page.priced() {
             let stored = past.trusted(row);
             if stored.map_or(is_own_past, |stored| stored.page.id() == then.id()) {
@@ -76,9 +79,16 @@ pub(crate) async fn compare(
                 compared.befores.push((row.observation_id.clone(), before));
             }
         }
-        if is_own_past || whole.is_some_and(|whole| whole.id() == then.id()) {
-            compared.changes.extend(pair.changes_of_stock(lasting));
+        let is_same_page = is_own_past || whole.is_some_and(|whole| whole.id() == then.id());
+        if is_same_page {
+            compared.changes.extend(pair.changes_of_range());
         }
+        let was_there = |row: &&Row| {
+            is_same_page || past.last_page(row).is_some_and(|last| last.id() == then.id())
+        };
+        compared
+            .changes
+            .extend(page.rows.iter().filter(was_there).filter_map(|row| pair.change_of_stock(row)));
     }
     Ok(compared)
 }
@@ -98,25 +108,27 @@ impl Both {
         row: &'a Row,
         side: usize,
     ) -> [impl Iterator<Item = &'a Row> + Clone; 2] {
-        let is_twin = move |other: &&Row| match self.has_ids_of[side] {
-            true => other.offer_id == row.offer_id,
-            false => other.resembles(row),
-        };
-        [&self.then, &self.now].map(|page| page.rows.iter().filter(is_twin))
+        [&self.then, &self.now].map(|page| match self.has_ids_of[side] {
+            true => Either::Left(page.rows.with_id(row)),
+            false => Either::Right(page.rows.resembling(row)),
+        })
     }
 
     /// Whether the departure or garment of `row` is sold out on each page, if both have it.
     fn is_sold_out(&self, row: &Row) -> Option<[bool; 2]> {
-        let of = |page: &Page| {
-            page.rows.iter().filter(|it| it.is_of_item(row)).map(Row::is_sold_out).min()
-        };
+        let of = |page: &Page| page.rows.of_item(row).map(Row::is_sold_out).min();
         Some([of(&self.then)?, of(&self.now)?])
     }
 
-    /// Its earlier price of the offer, if it reads the later one as `row` has it.
-    fn price_before(&self, row: &Row) -> Option<Amount> {
+    /// Its price of the offer that was `earlier`, if it reads the later one as `row` has it.
+    fn price_before(&self, row: &Row, earlier: Option<&Row>) -> Option<Amount> {
         let twin = self.twins(row, 1).into_iter().nth(1)?.find(|twin| twin.price == row.price)?;
-        self.then.rows.iter().find(|then| then.offer_id == twin.offer_id)?.price
+        if let Some(same) = self.then.rows.with_id(twin).next() {
+            return same.price;
+        }
+        // The site has given the offer another address or number.
+        let [twins, _] = self.twins(earlier.filter(|it| it.offer_id != row.offer_id)?, 0);
+        twins.map(|it| it.price).all_equal_value().ok()?
     }
 }
 
@@ -127,6 +139,8 @@ struct Pair<'a> {
     new: Option<Both>,
     old: Option<Both>,
     automatic: Option<Both>,
+    /// The two releases as one parser, if they give the same ids and both read stock or neither does.
+    stored: Option<Both>,
 }
 
 impl<'a> Pair<'a> {
@@ -135,6 +149,7 @@ impl<'a> Pair<'a> {
         log: &ReleaseLog,
         then: &'a Page,
         now: &'a Page,
+        lasting: &LastingIds,
     ) -> Result<Self> {
         let read_as = async |page: &Page, other: &Page| {
             let release = log.resolve(ReleaseChoice::Pinned(other.release))?;
@@ -154,7 +169,11 @@ impl<'a> Pair<'a> {
         };
         let is_alike = again.as_ref().is_some_and(|again| priced(again) == priced(then));
         let new = both(again, Some(now.clone()), [is_alike, true]);
-        let mut pair = Self { then, now, new, old: None, automatic: None };
+        let reads_stock =
+            |page: &Page| page.rows.iter().any(|row| row.availability != Availability::Unknown);
+        let stored = (lasting.between(then, now) && reads_stock(then) == reads_stock(now))
+            .then(|| Both { then: then.clone(), now: now.clone(), has_ids_of: [true; 2] });
+        let mut pair = Self { then, now, new, old: None, automatic: None, stored };
         if !is_alike {
             let old = read_as(now, then).await?;
             pair.old = both(Some(then.clone()), old, [true, false]);
@@ -171,8 +190,8 @@ impl<'a> Pair<'a> {
     /// `earlier` is the offer's row as the old release read it.
     fn before(&self, row: &Row, earlier: Option<&Row>) -> Before {
         let stored = earlier.and_then(|earlier| earlier.price);
-        let [new, old, automatic] =
-            [&self.new, &self.old, &self.automatic].map(|both| both.as_ref()?.price_before(row));
+        let [new, old, automatic] = [&self.new, &self.old, &self.automatic]
+            .map(|both| both.as_ref()?.price_before(row, earlier));
         let bears_out_both = |Both { then, now, .. }: &Both| {
             let agrees =
                 |row, page, second| Opinion::of(row, page, second) == Some(Opinion::Agrees);
@@ -209,49 +228,37 @@ impl<'a> Pair<'a> {
         self.old.is_none()
     }
 
-    /// The two releases as one parser, if they give the same ids and both read stock or neither does.
-    fn as_stored(&self, lasting: &LastingIds) -> Option<Both> {
-        let Self { then, now, .. } = *self;
-        let reads_stock =
-            |page: &Page| page.rows.iter().any(|row| row.availability != Availability::Unknown);
-        (lasting.between(then, now) && reads_stock(then) == reads_stock(now)).then(|| Both {
-            then: then.clone(),
-            now: now.clone(),
-            has_ids_of: [true; 2],
-        })
+    /// Those that can speak of a row of the earlier (0) or later (1) page. The stored rows speak only
+    /// of an offer that no one parser knows.
+    fn witnesses(&self, row: &Row, side: usize) -> impl Iterator<Item = &Both> {
+        let all = [&self.new, &self.old, &self.automatic].into_iter().flatten();
+        let is_known = all.clone().any(|both| {
+            both.twins(row, side)[side].any(|twin| twin.size.is_some() == row.size.is_some())
+        });
+        all.chain(self.stored.as_ref().filter(|_| !is_known))
     }
 
-    /// The offers that came or went, and those of an item that sold out or came back.
-    fn changes_of_stock(&self, lasting: &LastingIds) -> Vec<Comparison> {
-        let stored = self.as_stored(lasting);
-        // The stored rows speak only of an offer that no one parser knows.
-        let any = |row: &Row, side: usize, test: &dyn Fn(&Both) -> bool| {
-            let all = [&self.new, &self.old, &self.automatic].into_iter().flatten();
-            let is_known = all.clone().any(|both| {
-                both.twins(row, side)[side].any(|twin| twin.size.is_some() == row.size.is_some())
-            });
-            all.chain(stored.as_ref().filter(|_| !is_known)).any(test)
-        };
+    /// The offers that came or went.
+    fn changes_of_range(&self) -> impl Iterator<Item = Comparison> {
         let is_only_on = |side: usize, row: &Row| {
-            any(row, side, &|both| {
+            self.witnesses(row, side).any(|both| {
                 both.twins(row, side).map(|mut twins| twins.next().is_some())
                     == [side == 0, side == 1]
             })
         };
-        let mut changes = Vec::new();
-        for row in &self.now.rows {
-            if !self.then.has_offer(&row.offer_id) && is_only_on(1, row) {
-                changes.push(self.change(Change::New, row));
-            }
-            let is_out = row.is_sold_out();
-            if any(row, 1, &|both| both.is_sold_out(row) == Some([!is_out, is_out])) {
-                let change = if is_out { Change::SoldOut } else { Change::Restocked };
-                changes.push(self.change(change, row));
-            }
-        }
-        let lost = lost_offers(self.now, self.then).filter(|row| is_only_on(0, row));
-        changes.extend(lost.map(|row| self.change(Change::Vanished, row)));
-        changes
+        let new = self.now.rows.iter().filter(|row| !self.then.rows.has_id(row));
+        let new = new.filter(move |row| is_only_on(1, row));
+        let lost = lost_offers(self.now, self.then).filter(move |row| is_only_on(0, row));
+        let new = new.map(|row| self.change(Change::New, row));
+        new.chain(lost.map(|row| self.change(Change::Vanished, row)))
+    }
+
+    /// Whether the item of `row` has sold out or come back.
+    fn change_of_stock(&self, row: &Row) -> Option<Comparison> {
+        let is_out = row.is_sold_out();
+        let change = if is_out { Change::SoldOut } else { Change::Restocked };
+        let has_turned = |both: &Both| both.is_sold_out(row) == Some([!is_out, is_out]);
+        self.witnesses(row, 1).any(has_turned).then(|| self.change(change, row))
     }
 
     fn change(&self, change: Change, row: &Row) -> Comparison {

@@ -168,8 +168,10 @@ async fn reconsider_pages(
     let periods = services.archive.periods(writer.site(), DateRange { to: None, ..range }).await?;
     let mut last_changed =
         periods.iter().rposition(|period| range.overlaps(*period)).unwrap_or_default();
-    for (at, period) in periods.into_iter().enumerate() {
-        if at > last_changed + PERIODS {
+    for (at, &period) in periods.iter().enumerate() {
+        if at > last_changed + PERIODS
+            && periods[last_changed].first_day() < period.remembered_from()
+        {
             break;
         }
         let view = writer.period(period).await?;
@@ -177,7 +179,7 @@ async fn reconsider_pages(
             |reading: &ReadingRef<'_>| only.is_none_or(|urls| urls.contains(&reading.capture.url));
         let readings: Vec<_> = view.readings(Belief::Best).filter(is_wanted).collect();
         let pages = Page::stored(services, &readings).await?;
-        let past = Past::of(services, view, &pages).await?;
+        let past = Past::of(services, view, &pages, site.max_factor).await?;
         let review = Case { services, site: &site, view, past: &past }.judge_again(&pages).await?;
         if !review.holds.is_empty() {
             last_changed = last_changed.max(at);

@@ -13,8 +13,9 @@ use pricetrail_history::Services;
 use pricetrail_model::{Amount, ObservationId, Release, RequestKind, Version};
 
 use crate::opinion::Opinion;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::{PROBATION, Past};
+use crate::rows::Row;
 use crate::second::SecondReadings;
 
 /// Why the rows of `pages` on which an earlier release finds a sale are doubted. It reads a sample,
@@ -78,9 +79,8 @@ impl Witness<'_> {
     fn missed_sale(&self, row: &Row, page: &Page, then: &Page) -> Option<(ObservationId, String)> {
         let (price, version) =
             (row.price.filter(|_| row.regular_price.is_none())?, self.former.version);
-        let struck_out =
-            then.priced().find(|it| it.resembles(row) && it.regular_price == row.price);
-        let reason = match struck_out.and_then(|twin| twin.price) {
+        let mut struck_out = then.rows.resembling(row).filter(|it| it.regular_price == row.price);
+        let reason = match struck_out.find_map(|twin| twin.price) {
             Some(reduced) => {
                 format!(
                     "the parser reads {price}, which {version} reads as struck out for {reduced}"

@@ -77,6 +77,5 @@ fn mostly_kept<'a>(pairs: impl IntoIterator<Item = (&'a Page, &'a Page)>) -> boo
 }
 
 fn kept_offers(then: &Page, now: &Page) -> usize {
-    let present: HashSet<_> = now.rows.iter().map(|row| &row.offer_id).collect();
-    then.rows.iter().filter(|row| present.contains(&row.offer_id)).count()
+    then.rows.iter().filter(|row| now.rows.has_id(row)).count()
 }

@@ -16,6 +16,7 @@
 //! reading: a parse stays a pure function.
 
 mod answers;
+mod article;
 mod case;
 mod compare;
 mod decisions;
@@ -26,9 +27,12 @@ mod page;
 mod past;
 mod prices;
 mod products;
+mod rows;
 mod second;
 mod shape;
+mod variants;
 mod verdict;
+mod whereabouts;
 
 pub use crate::case::{review_draft, review_run};
 pub use crate::decisions::{HeldRow, Reconsidered, decide, held_rows, reconsider};

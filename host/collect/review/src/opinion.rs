@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use pricetrail_model::Amount;
 
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::prices::factor;
+use crate::rows::Row;
 
 /// Up to this factor, two amounts differ by rounding.
 const ROUNDING: f64 = 1.01;
@@ -18,19 +19,21 @@ pub(crate) enum Opinion {
 impl Opinion {
     /// `row` is of `page`, which automatic extraction reads as `second`.
     pub(crate) fn of(row: &Row, page: &Page, second: &Page) -> Option<Self> {
-        let prices = |is_about: &dyn Fn(&Row) -> bool| {
-            let rows = second.rows.iter().filter(|it| it.currency == row.currency && is_about(it));
-            Vec::from_iter(rows.filter_map(|it| it.price))
+        let prices = |rows: &mut dyn Iterator<Item = &Row>| {
+            Vec::from_iter(rows.filter(|it| it.currency == row.currency).filter_map(|it| it.price))
         };
-        let of_offer = prices(&|other| other.resembles(row));
+        let of_offer = prices(&mut second.rows.resembling(row));
         if !of_offer.is_empty() {
             // Where it has one price for all sizes, that may be any size's.
-            let is_flat = prices(&|other| other.is_of_item(row)).iter().all_equal();
-            let is_sibling = |own: &&Row| own.resembles(row) || is_flat && own.is_of_item(row);
-            return Self::among(row, &of_offer, page.rows.iter().filter(is_sibling));
+            let is_flat = prices(&mut second.rows.of_item(row)).iter().all_equal();
+            let siblings = page.rows.siblings(row).filter(|own| is_flat || own.has_size_of(row));
+            return Self::among(row, &of_offer, siblings);
+        }
+        if !row.own_page {
+            return None;
         }
         // It may miss the departures, and still tell what the trip costs.
-        let of_product = prices(&|it| row.own_page && it.own_page && it.departure_date.is_none());
+        let of_product = prices(&mut second.rows.of_product());
         Self::among(row, &of_product, page.rows.iter().filter(|own| own.own_page))
     }
 

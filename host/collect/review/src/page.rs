@@ -1,116 +1,15 @@
-//! As much of a reading and its rows as a review needs.
+//! As much of a reading as a review needs.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
-use jiff::civil::Date;
 use pricetrail_archive::{CaptureEntry, Damaged, ReadingRef};
 use pricetrail_history::{Answer, Excerpt, LoadedParser, Services};
-use pricetrail_model::{
-    Amount, Availability, Capture, CaptureId, Observation, ObservationId, OfferId, Outcome, Version,
-};
-use pricetrail_tables::tables::OBSERVATIONS;
-use pricetrail_tables::{Parsed, Table};
-use serde::Deserialize;
+use pricetrail_model::{Capture, CaptureId, Outcome, Version};
+use pricetrail_tables::Parsed;
 
-/// One observation. The table `observations` documents its fields.
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Row {
-    pub(crate) observation_id: ObservationId,
-    pub(crate) offer_id: OfferId,
-    pub(crate) page_path: String,
-    pub(crate) own_page: bool,
-    pub(crate) conflict: bool,
-    pub(crate) name: Option<String>,
-    pub(crate) sku: Option<String>,
-    pub(crate) image: Option<String>,
-    pub(crate) variant: Option<String>,
-    pub(crate) size: Option<String>,
-    pub(crate) colour: Option<String>,
-    pub(crate) departure_date: Option<Date>,
-    pub(crate) price: Option<Amount>,
-    pub(crate) regular_price: Option<Amount>,
-    pub(crate) currency: Option<String>,
-    pub(crate) availability: Availability,
-}
-
-impl Excerpt for Row {
-    const TABLE: &'static Table = &OBSERVATIONS;
-    const COLUMNS: &'static [&'static str] = &[
-        "observation_id",
-        "offer_id",
-        "page_path",
-        "own_page",
-        "conflict",
-        "name",
-        "sku",
-        "image",
-        "variant",
-        "size",
-        "colour",
-        "departure_date",
-        "price",
-        "regular_price",
-        "currency",
-        "availability",
-    ];
-
-    fn capture(&self) -> &CaptureId {
-        &self.observation_id.capture
-    }
-}
-
-impl From<Observation> for Row {
-    fn from(row: Observation) -> Self {
-        let offer = row.offer;
-        Self {
-            observation_id: row.observation_id,
-            offer_id: row.offer_id,
-            page_path: row.page_path,
-            own_page: row.own_page,
-            conflict: row.conflict,
-            name: offer.name,
-            sku: offer.sku,
-            image: offer.image,
-            variant: offer.variant,
-            size: offer.size,
-            colour: offer.colour,
-            departure_date: offer.departure_date,
-            price: offer.price,
-            regular_price: offer.regular_price,
-            currency: offer.currency,
-            availability: offer.availability,
-        }
-    }
-}
-
-impl Row {
-    /// Whether it says anything of what is on sale. An error notice has a heading too.
-    pub(crate) fn has_substance(&self) -> bool {
-        self.price.is_some() || self.availability != Availability::Unknown
-    }
-
-    pub(crate) fn is_sold_out(&self) -> bool {
-        self.availability == Availability::OutOfStock
-    }
-
-    /// Whether a row of another parser, whose ids may differ, can be about the same offer.
-    pub(crate) fn resembles(&self, other: &Self) -> bool {
-        self.is_of_item(other) && agree(&self.size, &other.size)
-    }
-
-    /// Likewise for the same departure, or the same garment in any size.
-    pub(crate) fn is_of_item(&self, other: &Self) -> bool {
-        self.departure_date == other.departure_date
-            && (self.own_page && other.own_page || self.page_path == other.page_path)
-            && agree(&self.colour, &other.colour)
-    }
-}
-
-fn agree(a: &Option<String>, b: &Option<String>) -> bool {
-    a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
-}
+use crate::rows::{Row, Rows};
 
 /// One capture as one parser read it.
 #[derive(Clone, Debug)]
@@ -120,7 +19,7 @@ pub(crate) struct Page {
     pub(crate) answer: Answer,
     /// The slots of the requests that it asks for.
     pub(crate) follow_ups: Vec<CaptureId>,
-    pub(crate) rows: Vec<Row>,
+    pub(crate) rows: Rows,
 }
 
 impl Page {
@@ -153,7 +52,7 @@ impl Page {
                 release: entry.release,
                 answer: answers.remove(&capture.id).context("a reading has no row")?,
                 follow_ups: entry.follow_ups.clone(),
-                rows: rows.remove(&capture.id).unwrap_or_default(),
+                rows: rows.remove(&capture.id).into_iter().flatten().collect(),
             })
         };
         readings.iter().map(page).collect()
@@ -204,10 +103,6 @@ impl Page {
 
     pub(crate) fn has_offers(&self) -> bool {
         self.rows.iter().any(Row::has_substance)
-    }
-
-    pub(crate) fn has_offer(&self, id: &OfferId) -> bool {
-        self.rows.iter().any(|row| row.offer_id == *id)
     }
 
     pub(crate) fn has_follow_ups(&self) -> bool {

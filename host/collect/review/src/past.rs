@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::SignedDuration;
-use jiff::civil::Date;
 use pricetrail_archive::{Belief, Damaged, Hold, HoldState, PeriodView, ReadingRef};
 use pricetrail_history::{Services, precedence};
 use pricetrail_model::{Amount, CaptureId, DateRange, OfferId, Period};
 use url::{Position, Url};
 
-use crate::page::{Page, Row, last_segment};
+use crate::article::{Article, articles};
+use crate::page::Page;
+use crate::rows::{Row, Rows};
+use crate::whereabouts::{Mark, Whereabouts};
 
-/// How many periods back an offer's last sound price is looked for.
+/// How many periods back a page's earlier answers are looked for.
 pub(crate) const PERIODS: usize = 13;
 /// For how long a new page or a new release has yet to prove itself: four weekly runs.
 pub(crate) const PROBATION: SignedDuration = SignedDuration::from_hours(25 * 24);
@@ -40,16 +42,6 @@ pub(crate) struct Trusted<'a> {
     pub(crate) page: &'a Page,
 }
 
-/// What tells an offer again under another id. `int_offer_links.sql` joins histories likewise,
-/// and also holds a namesake to its brand and GTIN.
-#[derive(PartialEq, Eq, Hash)]
-enum Article {
-    /// At another URL: its SKU, or else its name and the end of its path, with its variant and departure.
-    Moved(String, Option<String>, Option<Date>),
-    /// As another variant of its page: its colour and size, or else its SKU, and its departure.
-    Renumbered(String, [Option<String>; 3], Option<Date>),
-}
-
 /// Each list has the newest first.
 #[derive(Default)]
 pub(crate) struct Past {
@@ -58,6 +50,8 @@ pub(crate) struct Past {
     /// The last period's pages that are still listed and have not answered, if another has their name.
     unanswered: Vec<Arc<Earlier>>,
     offers: HashMap<OfferId, (Arc<Earlier>, usize)>,
+    /// The pages on which offers were last seen, if that was without a price.
+    unpriced: HashMap<OfferId, Arc<Earlier>>,
     /// `None` where several offers share an article.
     articles: HashMap<Article, Option<OfferId>>,
     /// The prices that offers had before their last.
@@ -69,7 +63,13 @@ pub(crate) struct Past {
 
 impl Past {
     /// Goes back from `view` until each of `pages` has its history, and reads no other page's rows.
-    pub(crate) async fn of(services: &Services, view: &PeriodView, pages: &[Page]) -> Result<Self> {
+    /// A price may move by `max_factor` with nothing to explain it.
+    pub(crate) async fn of(
+        services: &Services,
+        view: &PeriodView,
+        pages: &[Page],
+        max_factor: f64,
+    ) -> Result<Self> {
         let mut past = Self::default();
         past.add_holds(view);
         let Some(newest) = pages.iter().map(|page| page.capture.captured_at).max() else {
@@ -80,13 +80,18 @@ impl Past {
         periods.retain(|period| *period != view.period);
 
         let present: HashSet<_> = view.captures().map(|entry| target(&entry.url)).collect();
-        let mut open: Vec<&Page> = pages.iter().collect();
-        for (age, period) in periods.into_iter().rev().take(PERIODS).enumerate() {
+        let (mut open, mut sought) = (Vec::from_iter(pages), HashMap::<_, HashSet<_>>::new());
+        for (age, &period) in periods.iter().rev().enumerate() {
+            let elsewhere = sought.remove(&period);
+            if open.is_empty() && elsewhere.is_none() {
+                continue;
+            }
             let wanted: HashSet<_> = open.iter().map(|page| target(&page.capture.url)).collect();
             let is_wanted = |reading: &ReadingRef<'_>| {
                 let url = target(&reading.capture.url);
+                let had_an_offer = elsewhere.as_ref().is_some_and(|it| it.contains(&Mark::of(url)));
                 // A page that has just left may have handed its offers to a new one.
-                (wanted.contains(url) || age == 0 && !present.contains(url))
+                (wanted.contains(url) || had_an_offer || age == 0 && !present.contains(url))
                     && reading.capture.captured_at < newest
             };
             let read = async {
@@ -100,16 +105,38 @@ impl Past {
             };
             match Damaged::tolerate(read.await)? {
                 Ok(answers) => past.assign(&answers, &open, view.period),
-                Err(damage) => past
-                    .damage
-                    .push(format!("prices were not all compared with {period}: {damage}")),
+                Err(damage) => past.note_damage(period, &damage),
             }
-            open.retain(|page| past.needs_more(page));
-            if open.is_empty() {
-                break;
+            open.retain(|page| age + 1 < PERIODS && past.needs_more(page, max_factor));
+            if age == 0 {
+                sought = past.seek(services, view, pages, &periods[..periods.len() - 1]).await?;
             }
         }
         Ok(past)
+    }
+
+    /// The pages of `periods` that last priced the offers for which no price has been found.
+    async fn seek(
+        &mut self,
+        services: &Services,
+        view: &PeriodView,
+        pages: &[Page],
+        periods: &[Period],
+    ) -> Result<HashMap<Period, HashSet<Mark>>> {
+        let rows = pages.iter().flat_map(Page::priced);
+        let unknown = Vec::from_iter(rows.filter(|row| self.trusted(row).is_none()));
+        if unknown.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let forgotten =
+            periods.partition_point(|it| it.first_day() < view.period.remembered_from());
+        let (known, damage) = Whereabouts::of(services, &view.site, &periods[forgotten..]).await?;
+        damage.iter().for_each(|(period, cause)| self.note_damage(*period, cause));
+        Ok(known.pages_of(&unknown))
+    }
+
+    fn note_damage(&mut self, period: Period, cause: &str) {
+        self.damage.push(format!("prices were not all compared with {period}: {cause}"));
     }
 
     /// Takes in the rows and holds of one period, and gives its answers.
@@ -134,7 +161,7 @@ impl Past {
         for (mut page, reading) in pages {
             // What a redirect showed is the past of the page that it led to.
             if page.answer.moved_to().is_some() && collected.contains(&page.answer.final_url) {
-                page.rows.clear();
+                page.rows = Rows::default();
                 page.follow_ups.clear();
             }
             let all = page.rows.len();
@@ -173,9 +200,13 @@ impl Past {
 
     fn add_rows(&mut self, earlier: &Arc<Earlier>) {
         for (index, row) in earlier.page.rows.iter().enumerate() {
-            let Some(price) = row.price.filter(|_| !row.conflict) else { continue };
-            if self.offers.contains_key(&row.offer_id) {
-                self.former.insert((row.offer_id.clone(), price));
+            if row.conflict {
+                continue;
+            } else if self.offers.contains_key(&row.offer_id) {
+                self.former.extend(row.price.map(|price| (row.offer_id.clone(), price)));
+                continue;
+            } else if row.price.is_none() {
+                self.unpriced.entry(row.offer_id.clone()).or_insert_with(|| earlier.clone());
                 continue;
             }
             self.offers.insert(row.offer_id.clone(), (earlier.clone(), index));
@@ -195,21 +226,21 @@ impl Past {
         }
     }
 
-    fn needs_more(&self, page: &Page) -> bool {
+    fn needs_more(&self, page: &Page, max_factor: f64) -> bool {
         let Some(last) = self.answers(page).last() else { return true };
-        // A price that has doubled may be going back to where it was before a sale.
+        // A price that has risen by much may be going back to where it was before a sale.
         let has_risen = |row: &Row| {
             let prices = row.price.zip(self.trusted(row).and_then(|before| before.row.price));
-            prices.is_some_and(|(now, then)| now.approximate() > 2.0 * then.approximate())
+            prices.is_some_and(|(now, then)| now.approximate() > max_factor * then.approximate())
         };
         if page.priced().any(|row| has_risen(row) && !self.had_price(row)) {
             return true;
         }
         match self.last_whole(page) {
-            // An offer that a whole page lacked is new. One that had no price there may have had one before.
-            Some(whole) => page.priced().any(|row| {
-                !self.offers.contains_key(&row.offer_id) && whole.has_offer(&row.offer_id)
-            }),
+            // An offer that had no price there may have had one before, or been held.
+            Some(whole) => page
+                .priced()
+                .any(|row| !self.offers.contains_key(&row.offer_id) && whole.rows.has_id(row)),
             // An answer that was doubted, or whose rows were held, does not show that there was nothing.
             None => last.is_partial || page.has_substance(),
         }
@@ -267,6 +298,12 @@ impl Past {
         Some(Trusted { row: &earlier.page.rows[*index], page: &earlier.page })
     }
 
+    /// The page that last had an offer, with or without a price.
+    pub(crate) fn last_page(&self, row: &Row) -> Option<&Page> {
+        let unpriced = self.unpriced.get(&row.offer_id).map(|earlier| &earlier.page);
+        unpriced.or_else(|| Some(self.trusted(row)?.page))
+    }
+
     /// Whether a row says just what its offer's last one said.
     pub(crate) fn repeats(&self, row: &Row) -> bool {
         let terms = |row: &Row| (row.price, row.regular_price, row.availability);
@@ -318,17 +355,4 @@ async fn still_listed(
 /// A URL without its origin, which the operator may change.
 pub(crate) fn target(url: &Url) -> &str {
     &url[Position::BeforePath..]
-}
-
-fn articles(row: &Row) -> impl Iterator<Item = Article> {
-    let Row { sku, name, colour, size, departure_date: date, .. } = row;
-    let moved = sku
-        .clone()
-        .or_else(|| Some(format!("{}|{}", name.as_ref()?, last_segment(&row.page_path))))
-        .map(|it| Article::Moved(it, row.variant.clone(), *date));
-    let marks = [colour.clone(), size.clone(), sku.clone().filter(|_| size.is_none())];
-    let is_marked = size.is_some() || sku.is_some();
-    moved
-        .into_iter()
-        .chain(is_marked.then(|| Article::Renumbered(row.page_path.clone(), marks, *date)))
 }

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use pricetrail_archive::{Cause, Hold, HoldState};
-use pricetrail_model::Amount;
+use pricetrail_model::{Amount, CaptureId};
 
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
+use crate::rows::Row;
 
 /// A "sale" deeper than this is a misread price beside a well-read regular one.
 const DEEPEST_SALE: f64 = 0.05;
@@ -102,6 +103,8 @@ impl Spread {
 /// The prices that a site asks, in each currency.
 pub(crate) struct Range {
     by_currency: HashMap<Option<String>, Spread>,
+    /// What each page that has a new offer of its own asked when it was last good.
+    by_page: HashMap<(CaptureId, Option<String>), Spread>,
     /// The currencies in which enough rows count to make a range by themselves.
     settled: HashSet<Option<String>>,
     /// Which way most prices have just moved by much, if they have.
@@ -146,6 +149,7 @@ impl Range {
         }
         Self {
             by_currency: ranges,
+            by_page: pages.iter().flat_map(|page| former_spreads(page, past)).collect(),
             settled,
             tide: tide(pages, past),
             placeholder: placeholder(pages, past),
@@ -167,18 +171,16 @@ impl Range {
         self.tide == Some(to.cmp(&from)) && !is_instalment
     }
 
-    /// Why a price with no history of its own is not believed. `good` is its page as it was.
-    pub(crate) fn outlier(&self, row: &Row, good: Option<&Page>, most: f64) -> Option<String> {
+    /// Why a price with no history of its own is not believed.
+    pub(crate) fn outlier(&self, row: &Row, page: &Page, most: f64) -> Option<String> {
         let price = row.price?;
         let full = struck_out(row).unwrap_or(price).approximate();
-        let siblings = good
-            .filter(|_| row.own_page)
-            .map(|good| by_currency(good.priced()))
-            .unwrap_or_default();
-        let (whose, spread) = match siblings.get(&row.currency) {
+        let siblings = self.by_page.get(&(page.id().clone(), row.currency.clone()));
+        let (whose, spread) = match siblings.filter(|_| row.own_page) {
             // Rooms and ages differ in price, so a page gets twice the room of one offer.
-            Some(prices) => Some(("page", Spread::of(prices)))
-                .filter(|(_, spread)| spread.distances(full).0 > 2.0 * most),
+            Some(spread) => {
+                Some(("page", *spread)).filter(|(_, spread)| spread.distances(full).0 > 2.0 * most)
+            }
             None => Some(("site", *self.by_currency.get(&row.currency)?)).filter(|(_, spread)| {
                 let (beyond, from_the_middle) = spread.distances(full);
                 beyond > GAP && from_the_middle > FROM_THE_MIDDLE
@@ -187,6 +189,16 @@ impl Range {
         let Spread([low, _, high]) = spread;
         Some(format!("{price} is far from the {whose}'s other prices, {low:.2} to {high:.2}"))
     }
+}
+
+fn former_spreads(
+    page: &Page,
+    past: &Past,
+) -> impl Iterator<Item = ((CaptureId, Option<String>), Spread)> {
+    let has_new = page.priced().any(|row| row.own_page && past.trusted(row).is_none());
+    let good = past.last_good(page).filter(|_| has_new);
+    let prices = by_currency(good.into_iter().flat_map(Page::priced)).into_iter();
+    prices.map(|(currency, prices)| ((page.id().clone(), currency), Spread::of(&prices)))
 }
 
 fn tide(pages: &[Page], past: &Past) -> Option<Ordering> {

@@ -8,8 +8,9 @@ use pricetrail_archive::Cause;
 use pricetrail_model::text::{fold, words};
 use pricetrail_model::{CaptureId, Outcome, RequestKind};
 
-use crate::page::{Page, Row, last_segment};
+use crate::page::{Page, last_segment};
 use crate::past::Past;
+use crate::rows::Row;
 
 /// Without a history, this many pages must show one product, and a quarter of the site's.
 const CROWD: usize = 4;
@@ -167,7 +168,7 @@ impl Strangers {
     /// New pages that still show what was held as another's, though its answer is no longer a copy.
     fn add_repeaters(&mut self, pages: &[&Page], past: &Past) {
         let paths = LazyCell::new(|| {
-            let rows = past.rows().chain(pages.iter().flat_map(|it| &it.rows));
+            let rows = past.rows().chain(pages.iter().flat_map(|it| it.rows.iter()));
             rows.map(|row| (&row.name, &row.page_path)).into_grouping_map().collect::<HashSet<_>>()
         });
         for page in pages.iter().filter(|page| past.last_good(page).is_none() && !is_named(page)) {
@@ -253,11 +254,10 @@ fn replaced(page: &Page, good: &Page) -> Option<String> {
     let words_of =
         |name| words(&fold(name)).filter(|word| !is_year(word)).map(String::from).collect();
     let [new, old]: [HashSet<String>; 2] = [now, then].map(words_of);
+    let skus: HashSet<_> = good.rows.iter().filter_map(|before| before.sku.as_ref()).collect();
     let continues = |row: &Row| {
-        good.rows.iter().any(|before| {
-            row.sku.is_some() && row.sku == before.sku
-                || (&row.offer_id, row.price) == (&before.offer_id, before.price)
-        })
+        row.sku.as_ref().is_some_and(|sku| skus.contains(sku))
+            || good.rows.with_id(row).any(|before| before.price == row.price)
     };
     let is_another =
         !new.is_subset(&old) && !old.is_subset(&new) && !page.rows.iter().any(continues);

@@ -7,13 +7,15 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
-use pricetrail_history::Services;
-use pricetrail_model::{Amount, CaptureId, Digest};
+use pricetrail_history::{LoadedParser, Services};
+use pricetrail_model::{Amount, CaptureId, Digest, ObservationId};
 
 use crate::opinion::Opinion;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
 use crate::prices::{factor, has_moved, steeply_below};
+use crate::rows::Row;
+use crate::variants::{ambiguous_move, own_price};
 
 /// The sample has one page in this many, and at least [`LEAST`].
 const ONE_IN: usize = 16;
@@ -36,6 +38,8 @@ fn drawn(mut pages: Vec<&Page>, size: usize) -> Vec<&Page> {
 pub(crate) struct SecondReadings {
     pages: HashMap<CaptureId, Page>,
     presumed: HashSet<CaptureId>,
+    /// For each row that has another variant's price, that of its own.
+    slipped: HashMap<ObservationId, Amount>,
     /// Its price and the parser's, for each page that has both.
     pairs: Vec<(Amount, Amount)>,
     /// On how many pages it has the parser's prices or their earlier ones, and on how many others.
@@ -54,11 +58,14 @@ impl SecondReadings {
         drawn(pages.to_vec(), pages.len())
     }
 
-    /// The `pages` that have a new price, or a sample of those if they are many.
+    /// The `pages` that have a new price, or samples of those if they are many.
     pub(crate) fn moved<'a>(pages: &[&'a Page], past: &Past) -> Vec<&'a Page> {
-        let moved =
-            pages.iter().copied().filter(|page| page.priced().any(|row| has_moved(row, past)));
-        drawn(moved.collect(), pages.len())
+        let is_new = |row: &Row| past.trusted(row).is_some_and(|it| it.row.price != row.price);
+        let moved = pages.iter().copied().filter(|page| page.priced().any(is_new));
+        // A sale on much of the site must not crowd out the few other moves.
+        let (unexplained, sales): (Vec<_>, Vec<_>) =
+            moved.partition(|page| page.priced().any(|row| has_moved(row, past)));
+        [unexplained, sales].into_iter().flat_map(|moved| drawn(moved, pages.len())).collect()
     }
 
     /// Reads those of `pages` that it has not read yet.
@@ -74,6 +81,7 @@ impl SecondReadings {
         }
         let automatic = services.reader.automatic().await?;
         for (page, second) in Page::all_read_by(services, &automatic, pages).await? {
+            self.find_slips(services, &automatic, past, page, &second).await?;
             let is_borne_out = |row: &Row| match Opinion::of(row, page, &second)? {
                 Opinion::Agrees => Some(true),
                 Opinion::Differs(other) => {
@@ -95,6 +103,26 @@ impl SecondReadings {
         };
         self.constant =
             theirs.into_iter().find(|(_, own)| is_constant(own)).map(|(amount, _)| amount);
+        Ok(())
+    }
+
+    async fn find_slips(
+        &mut self,
+        services: &Services,
+        automatic: &LoadedParser,
+        past: &Past,
+        page: &Page,
+        second: &Page,
+    ) -> Result<()> {
+        let moves =
+            page.priced().filter_map(|row| Some((row, ambiguous_move(row, page, second, past)?)));
+        for moves in moves.into_group_map_by(|(_, before)| before.page.id()).into_values() {
+            let Some(then) = moves[0].1.page.read_by(services, automatic).await? else { continue };
+            for (row, before) in moves {
+                let own = own_price(row, before.row, &then, second);
+                self.slipped.extend(own.map(|own| (row.observation_id.clone(), own)));
+            }
+        }
         Ok(())
     }
 
@@ -127,7 +155,10 @@ impl SecondReadings {
     }
 
     pub(crate) fn opinion(&self, row: &Row, page: &Page) -> Option<Opinion> {
-        Opinion::of(row, page, self.of(page)?)
+        match self.slipped.get(&row.observation_id) {
+            Some(own) => Some(Opinion::Differs(*own)),
+            None => Opinion::of(row, page, self.of(page)?),
+        }
     }
 
     /// The price that it has for a row's offer, if that is another. `heal` learns from this, so one
@@ -160,7 +191,7 @@ impl SecondReadings {
                 && !row.is_sold_out()
                 && second.product().is_some_and(Row::is_sold_out)
         };
-        let other = match Opinion::of(row, page, second) {
+        let other = match self.opinion(row, page) {
             Some(Opinion::Agrees) => return None,
             Some(Opinion::Differs(other)) if Some(other) == self.constant => return None,
             Some(Opinion::Differs(other)) => other,

@@ -7,11 +7,12 @@ use pricetrail_model::ObservationId;
 
 use crate::compare::Before;
 use crate::opinion::Opinion;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::past::Past;
 use crate::prices::{
     Range, SECONDED_FACTOR, can_come_down, factor, has_moved, held_near, is_sale, mismatch,
 };
+use crate::rows::Row;
 use crate::second::SecondReadings;
 
 /// Something that speaks against a row.
@@ -113,7 +114,7 @@ impl Witnesses<'_> {
             held_near(row, self.past, self.max_factor)
                 .filter(|hold| hold.cause == Cause::PriceLevel || !self.range.is_settled(row))
         });
-        let outlier = || self.range.outlier(row, self.past.last_good(page), self.max_factor);
+        let outlier = || self.range.outlier(row, page, self.max_factor);
         match repeated {
             Some(hold) if hold.price == row.price => Some((hold.cause, hold.reason.clone())),
             Some(hold) => {

@@ -4,6 +4,7 @@
 //! the likeliest to be picked. A full sample joins the dictionary if that makes the next sampled page
 //! much smaller. The stride is what the dictionary takes to store, which bounds its share of the bytes.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -158,12 +159,17 @@ impl State {
 
 /// The sample, after as much of the last dictionary as fits, which may have other kinds of page.
 fn content(last: Option<&InUse>, sample: &[Packed]) -> Result<Vec<u8>> {
-    let content_of = |it: Option<&InUse>| {
-        it.map_or(Ok(Dictionary::default()), |it| Dictionary::decode(&it.stored))
-    };
-    let mut pages = content_of(last)?.0.to_vec();
+    let mut decoded = HashMap::new();
+    for it in sample.iter().filter_map(|page| page.dictionary.as_deref()).chain(last) {
+        if let Entry::Vacant(entry) = decoded.entry(it.sha256) {
+            entry.insert(Dictionary::decode(&it.stored)?);
+        }
+    }
+    let content_of =
+        |it: Option<&InUse>| it.map(|it| decoded[&it.sha256].clone()).unwrap_or_default();
+    let mut pages = content_of(last).0.to_vec();
     for Packed { object, dictionary } in sample {
-        let body = inflate(object, &content_of(dictionary.as_deref())?)?.body;
+        let body = inflate(object, &content_of(dictionary.as_deref()))?.body;
         pages.extend_from_slice(&body[..body.len().min(MAX_CONTENT)]);
     }
     // The line break keeps zstd from taking a page's first bytes for those of a trained dictionary.

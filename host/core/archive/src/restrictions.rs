@@ -31,7 +31,7 @@ impl Archive {
     ) -> Result<()> {
         let mut lost = Vec::new();
         for line in restrictions.lines() {
-            let (sequence, what) = line.split_once(' ').unwrap_or((line, "restricted the site"));
+            let Some((sequence, what)) = line.split_once(' ') else { continue };
             let Ok(sequence) = sequence.parse() else { continue };
             let manifest = keys::manifest(site, sequence);
             if sequence > head || self.store.is_given_up(&manifest).await? {

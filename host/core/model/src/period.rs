@@ -86,6 +86,11 @@ impl Period {
         self.next().start()
     }
 
+    /// The earliest day that its prices are compared with. The marts call this span `memory_days`.
+    pub fn remembered_from(self) -> Date {
+        self.first_day.saturating_sub(92.days())
+    }
+
     /// The period after this one.
     pub fn next(self) -> Self {
         Self { first_day: self.first_day.saturating_add(self.cadence.length()), ..self }

@@ -23,6 +23,7 @@ mod disk;
 mod environment;
 mod folder;
 mod lease;
+mod memo;
 mod refusing;
 mod retry;
 mod tls;

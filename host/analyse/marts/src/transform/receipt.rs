@@ -32,7 +32,7 @@ impl Session<'_> {
             && !self.test
             && self.folder.join(super::DATABASE).exists()
             && let Ok(Some(last)) = Publication::current(&work).await
-            && last.inputs.sites == sites
+            && last.inputs.as_ref().is_some_and(|inputs| inputs.sites == sites)
             && let Some(kept) = store.get(&key).await?
             && kept == receipt(&last)
             && last.is_sound(&work).await?

@@ -65,7 +65,8 @@ pub async fn export(services: &Services, selection: Selection, format: Format) -
     let publication = current(services, Subject::Export).await?;
     let mut prices = publication.rows(&services.work, wanted).await?;
     // Uploaded again, the advised price would overwrite the one that was taken.
-    let applied = applied_after(services, publication.inputs.ledger(&APPLIED_ADVICE)).await?;
+    let seen = publication.inputs.as_ref().map_or(0, |inputs| inputs.ledger(&APPLIED_ADVICE));
+    let applied = applied_after(services, seen).await?;
     prices.retain(|row| !applied.contains(&row.recommendation_id));
     let (published, today) = (prices.len(), today(services));
     prices.retain(|row| row.valid_until >= today);

@@ -191,3 +191,47 @@ fn the_struck_out_price_is_no_end_of_a_sale_where_no_parser_reads_both_answers()
     project.collect_on("2026-03-16");
     assert_eq!(held(&project), ["100.00 parser_change"]);
 }
+
+#[test]
+fn the_amount_saved_is_not_taken_for_a_sale_price() {
+    let server = Server::start();
+    let jacket = |n: usize, price: &str| {
+        format!("<h1>Jacket {n}</h1><p class=price>{price}</p><button>Add to cart</button>")
+    };
+    serve(&server, 0..100, |n| jacket(n, "<span>€100.00</span>"));
+    let project = shop(&server);
+    project.publish("shop", &SELECTORS.replace(".price", ".price span"));
+    project.collect_on("2026-03-02");
+    let sale = "<span>Save €30.00</span> <s>€100.00</s> <span>€70.00</span>";
+    serve(&server, 7..8, |n| jacket(n, sale));
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["30.00 second_reading"]);
+}
+
+#[test]
+fn another_variants_fare_is_held_and_a_true_cut_of_either_is_not() {
+    let trip = |n: usize, [(first, a), (second, b)]: [(&str, u32); 2]| {
+        let row = |day| format!("<tr><td>{day} June 2026</td><td>€{a}</td><td>€{b}</td></tr>");
+        format!(
+            "<h1>Trip {n}</h1><table><thead><tr><th>Departure</th><th>{first}</th><th>{second}</th>\
+             </tr></thead><tbody>{}{}</tbody></table>",
+            row(6),
+            row(13)
+        )
+    };
+    let server = Server::start();
+    serve(&server, 0..8, |n| trip(n, [("Twin room", 1500), ("Single room", 1800)]));
+    let project = shop(&server);
+    project.publish(
+        "shop",
+        "auto = false\neach = { css = 'tbody tr' }\npage.name = { css = 'h1' }\n[offer]\n\
+         departure_date = { css = 'td' }\nprice = { css = 'td:nth-child(2)' }\n",
+    );
+    project.collect_on("2026-03-02");
+    serve(&server, 0..1, |n| trip(n, [("Single room", 1800), ("Twin room", 1450)]));
+    serve(&server, 1..2, |n| trip(n, [("Twin room", 1200), ("Single room", 1500)]));
+    serve(&server, 2..3, |n| trip(n, [("Twin room", 1800), ("Single room", 1800)]));
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["1800.00 second_reading"; 2]);
+    project.ok("held list").says("automatic extraction 1450.00");
+}
