@@ -173,8 +173,11 @@ impl ShownStock {
                 *slot = Some(notice);
             }
         }
-        if shown.unavailable.is_none() && cart.is_none() {
-            shown.unavailable = pictured_refusal(view);
+        match (cart, shown.available, shown.unavailable) {
+            (None, _, None) => shown.unavailable = pictured_refusal(view),
+            // One of the two is a template's, which a style sheet hides.
+            (None, Some(_), Some(_)) => shown.cart = pictured_cart(view),
+            _ => {}
         }
         shown
     }
@@ -214,26 +217,35 @@ impl ShownStock {
     }
 }
 
+/// What the product's own pictures say, up to so many lines below the title, and where.
+fn pictured<'a>(view: &'a View<'_>, lines: usize) -> impl Iterator<Item = (Words, Span)> + 'a {
+    let near = view.title.into_iter().flat_map(move |title| {
+        let (first, last) =
+            (view.lines[title].node(), view.lines.get(title + lines).map(Line::node));
+        let pictures = first.document().elements_named("img").skip_while(move |&it| it < first);
+        pictures.take_while(move |&picture| last.is_none_or(|last| picture < last))
+    });
+    near.filter_map(|picture| {
+        let alt =
+            picture.attribute("alt").filter(|alt| (7..24).contains(&alt.raw_value().len()))?;
+        let is_own = !view.zone(picture).has(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
+            && !view.is_foreign(picture);
+        is_own.then(|| (Words::of(&alt.value()), alt.span().into()))
+    })
+}
+
 /// "Sold out" as a picture just below the title.
 fn pictured_refusal(view: &View<'_>) -> Option<Notice> {
-    let title = view.title?;
-    let (first, last) = (view.lines[title].node(), view.lines.get(title + 25).map(Line::node));
-    let pictures = first.document().elements_named("img").skip_while(|&picture| picture < first);
-    pictures.take_while(|&picture| last.is_none_or(|last| picture < last)).find_map(|picture| {
-        let words =
-            picture.attribute("alt").filter(|alt| (7..24).contains(&alt.raw_value().len()))?;
-        let stock = Stock::in_words(&Words::of(&words.value()))?;
-        let is_own = stock.availability == Availability::OutOfStock
-            && !ELSEWHERE.occur_in(&Words::of(words.raw_value()))
-            && !view.zone(picture).has(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
-            && !view.is_foreign(picture);
-        is_own.then(|| Notice {
-            stock,
-            span: words.span().into(),
-            is_marked: false,
-            is_labelled: false,
-        })
+    pictured(view, 25).find_map(|(words, span)| {
+        let stock = Stock::in_words(&words)?;
+        (stock.availability == Availability::OutOfStock && !ELSEWHERE.occur_in(&words))
+            .then_some(Notice { stock, span, is_marked: false, is_labelled: false })
     })
+}
+
+fn pictured_cart(view: &View<'_>) -> Option<Span> {
+    pictured(view, AFTER_TITLE)
+        .find_map(|(words, span)| ADD_TO_CART.contain(&words).then_some(span))
 }
 
 fn notice(view: &View<'_>, index: usize) -> Option<Notice> {
