@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use bytes::Bytes;
+use jiff::Timestamp;
 use pricetrail_model::{Capture, CaptureId, Digest, Period};
 use pricetrail_store::Created;
 use quick_cache::sync::Cache;
@@ -110,7 +111,7 @@ impl Packer {
         let Some(sample) = state().note(&packed, capture.body.len()) else {
             return Ok(packed);
         };
-        let content = content(in_use.as_deref(), &sample)?;
+        let content = content(in_use.as_deref(), &sample, now)?;
         let prepared = Prepared::new(&content);
         let body = prepared.compress(&capture.body)?;
         if 10 * (record.len() + body.len()) > 7 * size {
@@ -158,7 +159,7 @@ impl State {
 }
 
 /// The sample, after as much of the last dictionary as fits, which may have other kinds of page.
-fn content(last: Option<&InUse>, sample: &[Packed]) -> Result<Vec<u8>> {
+fn content(last: Option<&InUse>, sample: &[Packed], now: SystemTime) -> Result<Vec<u8>> {
     let mut decoded = HashMap::new();
     for it in sample.iter().filter_map(|page| page.dictionary.as_deref()).chain(last) {
         if let Entry::Vacant(entry) = decoded.entry(it.sha256) {
@@ -172,8 +173,10 @@ fn content(last: Option<&InUse>, sample: &[Packed]) -> Result<Vec<u8>> {
         let body = inflate(object, &content_of(dictionary.as_deref()))?.body;
         pages.extend_from_slice(&body[..body.len().min(MAX_CONTENT)]);
     }
-    // The line break keeps zstd from taking a page's first bytes for those of a trained dictionary.
-    Ok([b"\n", &pages[pages.len().saturating_sub(MAX_CONTENT)..]].concat())
+    // The same pages on another day make another object, which lasts as long as its own captures.
+    // The line also keeps zstd from taking a page's first bytes for those of a trained dictionary.
+    let made_at = format!("{}\n", Timestamp::try_from(now)?);
+    Ok([made_at.as_bytes(), &pages[pages.len().saturating_sub(MAX_CONTENT)..]].concat())
 }
 
 impl Archive {
@@ -190,10 +193,7 @@ impl Archive {
             && !*is_durable
         {
             for copy in keys::dictionary(&id.site, id.period, dictionary.sha256) {
-                // A copy that stands there already may be a damaged one.
-                if self.store.create(&copy, dictionary.stored.clone()).await? == Created::Exists {
-                    self.get_verified(&copy, dictionary.sha256).await?;
-                }
+                self.store.create(&copy, dictionary.stored.clone()).await?;
             }
             *is_durable = true;
         }
@@ -255,6 +255,17 @@ mod tests {
         let before = (0..6).map(pack).collect::<Vec<_>>().remove(5);
         assert!(PREPARED.remove(&dictionary_of(&before).unwrap()).is_some());
         assert_eq!(pack(5), before);
+    }
+
+    #[test]
+    fn a_later_run_does_not_take_up_the_dictionary_of_the_same_pages() {
+        let made = [0, 48].map(|hours| {
+            let (packer, now) =
+                (Packer::new(true), SystemTime::now() + Duration::from_hours(hours));
+            let pack = |number| packer.pack_at(&page(0, number), None, now).unwrap().object;
+            (0..6).filter_map(|number| dictionary_of(&pack(number))).next().unwrap()
+        });
+        assert_ne!(made[0], made[1]);
     }
 
     #[test]
