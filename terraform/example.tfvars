@@ -12,6 +12,9 @@ regions = {
 # Lock it once the first weeks look right. That cannot be undone.
 lock_archive = false
 
+# Pages that are compressed with dictionaries are too small to pay for a move to a colder class.
+storage_classes = {}
+
 # The export of your own products, which the daily chain then imports.
 # catalogue = { file = "gs://acme-exports/products.csv" }
 

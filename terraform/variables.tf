@@ -55,7 +55,7 @@ variable "retention_days" {
 }
 
 variable "storage_classes" {
-  description = "The age in days at which raw pages move to each colder class. Each move is billed per object, and for pages under about 400 kB only the first pays for itself."
+  description = "The age in days at which raw pages move to each colder class. Each move is billed per object, so the first pays only for stored pages over about 25 kB, and a second over 400 kB."
   type        = map(number)
   default     = { COLDLINE = 90 }
 
@@ -224,6 +224,11 @@ variable "github_repository_id" {
   description = "The numeric id of the GitHub repository whose main branch may deploy, if any. Unlike a name, nobody else can ever get it."
   type        = number
   default     = null
+
+  validation {
+    condition     = var.github_repository_id != 123456789
+    error_message = "123456789 is an example, and would let a stranger's repository deploy. Remove it, or give your repository's id."
+  }
 }
 
 variable "parser_authors" {

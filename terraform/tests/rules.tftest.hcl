@@ -3,7 +3,8 @@
 # What the example leaves off.
 variables {
   optional_jobs        = ["match", "advise", "alerts"]
-  github_repository_id = 123456789
+  github_repository_id = 987001234
+  storage_classes      = { COLDLINE = 90 }
 }
 
 mock_provider "google" {
@@ -205,7 +206,7 @@ run "example" {
   }
 
   assert {
-    condition     = google_iam_workload_identity_pool_provider.github["github"].attribute_condition == "assertion.repository_id == '123456789' && assertion.ref == 'refs/heads/main'"
+    condition     = google_iam_workload_identity_pool_provider.github["github"].attribute_condition == "assertion.repository_id == '987001234' && assertion.ref == 'refs/heads/main'"
     error_message = "Only the repository's main branch may deploy."
   }
 }
@@ -277,6 +278,16 @@ run "a_secrets_value_is_refused" {
   }
 
   expect_failures = [var.secrets]
+}
+
+run "an_examples_repository_is_refused" {
+  command = plan
+
+  variables {
+    github_repository_id = 123456789
+  }
+
+  expect_failures = [var.github_repository_id]
 }
 
 run "a_secret_for_every_region_is_refused" {
