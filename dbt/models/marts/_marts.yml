@@ -190,7 +190,7 @@ models:
       - traceable
     columns:
       - name: offer_status
-        description: "on_offer in the site's latest period; else moved to another URL, vanished, departed, or unseen for lack of evidence."
+        description: "on_offer in the site's latest period; else moved to another URL, vanished, departed, or unseen for lack of evidence, as when a new parser gives it another id."
         data_tests:
           - not_null
           - accepted_values: { arguments: { values: [on_offer, moved, vanished, departed, unseen] } }

@@ -10,6 +10,7 @@ with spans as (
 
 vanishings as (
     select distinct observation_id from {{ ref('fct_competitor__vanished_offers') }}
+    where not is_parser_change
 ),
 
 chain_ends as (

@@ -22,6 +22,8 @@ use crate::mirror::Mirror;
 use crate::{Dbt, Engine, Inputs, Progress, Publication, View, project};
 
 const LEASE: &str = "leases/transform";
+/// The variable that tells the models of advice what day it is.
+const DAY: &str = "PRICETRAIL_ADVICE_DAY";
 const FOLDER: &str = "transform";
 const DATABASE: &str = "pricetrail.duckdb";
 /// Says which version of the project built the tables, and from what.
@@ -95,7 +97,7 @@ impl Transform<'_> {
                 (on_duckdb(&folder), mirror, WorkStore::open(".", &folder).await?, STAMP.to_owned())
             }
         };
-        variables.push(("PRICETRAIL_ADVICE_DAY", clock.now().strftime("%F").to_string().into()));
+        variables.push((DAY, clock.now().strftime("%F").to_string().into()));
         let own = self.services.own_among(sites.clone()).await?;
         let retired = workspace.retired_among(sites);
         for (name, sites) in

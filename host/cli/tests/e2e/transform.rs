@@ -48,6 +48,12 @@ fn a_new_period_and_its_price_change_are_published() {
     sell(&first, "20.00");
     publishes(1, 0);
     project.ok("transform").says("Nothing is new");
+    project.at(&format!("{}T12:00:00Z", day(-1)), async |services| {
+        let cache = &project.path("cache");
+        let dbt = Dbt::find(Engine::DuckDb, cache).await.unwrap().unwrap();
+        let transform = Transform { services, cache, full_refresh: false, test: false };
+        transform.run(&dbt, &|step| panic!("the next day, it is {step}")).await.unwrap();
+    });
     let history = || {
         let published = &project.ok("transform --json").json()[0];
         let file = &published["views"]["dash_history"]["files"][0];

@@ -6,8 +6,9 @@ use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use pricetrail_archive::{CONCURRENT_READS, Damaged};
 use pricetrail_model::{Digest, SiteId};
+use pricetrail_tables::advice_tables::{ADVICE_RULES, SALES};
 
-use super::Session;
+use super::{DAY, Session};
 use crate::{Inputs, Publication};
 
 impl Session<'_> {
@@ -24,8 +25,10 @@ impl Session<'_> {
             return self.publish(None).await;
         };
         let ledgers = Inputs::heads(&self.archive).await?;
-        let recipe =
-            format!("{}{:?}{reach:?}{sites:?}{ledgers:?}", self.stamp.text, self.variables);
+        let day_matters = [&ADVICE_RULES, &SALES].iter().any(|it| ledgers.get(it.name) > Some(&0));
+        let variables = self.variables.iter().filter(|(name, _)| day_matters || *name != DAY);
+        let variables = Vec::from_iter(variables);
+        let recipe = format!("{}{variables:?}{reach:?}{sites:?}{ledgers:?}", self.stamp.text);
         let receipt =
             |publication: &Publication| Digest::of(format!("{recipe}{publication:?}")).to_string();
         if !self.is_unfinished
