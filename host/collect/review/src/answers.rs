@@ -47,7 +47,9 @@ pub(crate) struct Answers<'a> {
     usual_shape: Option<Shape>,
     /// Whether pages with offers are a few among many, as where a sitemap lists articles too.
     is_mixed: bool,
-    /// Whether most pages that had offers now have none, or no page has any.
+    /// Whether most pages that had offers now have none.
+    has_fallen: bool,
+    /// Whether that is so, or no page has any.
     is_down: bool,
     /// Whether most pages were doubted when they were last asked for.
     was_down: bool,
@@ -70,12 +72,14 @@ impl<'a> Answers<'a> {
             *bodies.entry(page.answer.body_sha256).or_default() += 1;
         }
         let empty: usize = bodies.values().sum();
+        let has_fallen = lost >= MANY && 2 * lost > known.count();
         Self {
             view,
             past,
             usual_shape: shapes.get(shapes.len() / 2).copied(),
             is_mixed: (1..pages.len().div_ceil(2)).contains(&(pages.len() - empty)),
-            is_down: lost >= MANY && 2 * lost > known.count()
+            has_fallen,
+            is_down: has_fallen
                 || empty >= MANY && empty == pages.len() && !pages.iter().any(Page::is_known_empty),
             was_down: 2 * pages.iter().filter(|page| past.was_doubted(page)).count()
                 > pages.len().max(MANY),
@@ -197,12 +201,14 @@ impl<'a> Answers<'a> {
             .then(|| Flaw::not_the_page("the page had offers, and this answer has none"))
     }
 
-    /// A page with no good past may be no product's, so it is doubted while on probation only.
+    /// A page with no good past may be no product's, so it is doubted only while on probation, or
+    /// while it gives the answer that the site's products have fallen to.
     fn flaw_of_unknown(&self, page: &Page, second: Option<&Page>) -> Option<Flaw> {
-        if !self.past.is_unsettled(page) || page.answer.outcome == Outcome::Listing {
+        let is_stock = self.stock_answer == Some(page.answer.body_sha256);
+        let is_open = self.past.is_unsettled(page) || is_stock && self.has_fallen;
+        if !is_open || page.answer.outcome == Outcome::Listing {
             return None;
         }
-        let is_stock = self.stock_answer == Some(page.answer.body_sha256);
         // Much that is empty may be the site's nature, or a bad day that proves nothing.
         let is_usual = self.is_mixed && !self.is_down && !self.past.was_doubted(page);
         let is_odd = is_stock || !is_usual || page.answer.outcome.is_failure();

@@ -201,6 +201,8 @@ struct Line {
     sale: Option<Sale>,
     /// Whether each variant is in stock.
     variants: BTreeMap<Variant, bool>,
+    /// The variant that was last taken off its page, and may come back.
+    withdrawn: Option<Variant>,
 }
 
 /// A shop's business, from which each day's shelf follows.
@@ -227,6 +229,7 @@ impl Trade {
                 currency: if chance(rng, 0.005) { "USD" } else { "EUR" },
                 sale: None,
                 variants: (0..SIZES.len()).map(|n| (variant(n), true)).collect(),
+                withdrawn: None,
             }
         };
         Self {
@@ -241,6 +244,7 @@ impl Trade {
     fn shelves(mut self, rng: &mut Rng) -> Vec<Shelf> {
         let shelf = |day: Day| {
             if day.is_monday() && day.week() > 0 {
+                self.bring_back(rng);
                 self.change_range(day, rng);
             }
             if day.is_monday() || chance(rng, 0.15) {
@@ -249,6 +253,14 @@ impl Trade {
             self.shelf(day)
         };
         Day::all().map(shelf).collect()
+    }
+
+    fn bring_back(&mut self, rng: &mut Rng) {
+        for line in &mut self.lines[..self.launched] {
+            line.is_listed |= chance(rng, 0.3);
+            let variant = line.withdrawn.take_if(|_| chance(rng, 0.4));
+            line.variants.extend(variant.map(|variant| (variant, true)));
+        }
     }
 
     fn change_range(&mut self, day: Day, rng: &mut Rng) {
@@ -261,13 +273,13 @@ impl Trade {
             self.lines[self.launched].is_listed = true;
             self.launched += 1;
         }
-        for Line { variants, .. } in &mut self.lines {
+        for Line { variants, withdrawn, .. } in &mut self.lines {
             let sells_out = chance(rng, 0.03);
             for in_stock in variants.values_mut() {
                 *in_stock = !sells_out && chance(rng, if *in_stock { 0.94 } else { 0.25 });
             }
             if variants.len() > 2 && chance(rng, 0.04) {
-                variants.pop_last();
+                *withdrawn = variants.pop_last().map(|(variant, _)| variant);
             } else if !self.kind.is_apparel() && chance(rng, 0.12) {
                 variants.insert(Variant::Departure(day.date() + (5 + 7 * 30).days()), true);
             }

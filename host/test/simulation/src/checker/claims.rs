@@ -86,7 +86,7 @@ impl Record {
     /// An offer that was held or missed at first may be called new late, but only once.
     fn is_new(&self, site: &SiteViews, key: Key, day: Day) -> bool {
         self.shop.offer(key, day).is_some()
-            && self.shop.offer(key, Day(0)).is_none()
+            && (0..day.0).any(|then| self.shop.offer(key, Day(then)).is_none())
             && site.prices(key).iter().all(|row| row.day() >= day)
     }
 

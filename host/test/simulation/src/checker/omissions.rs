@@ -113,7 +113,12 @@ impl Record {
         let key = now.key;
         let has_alerts = now.period.period_start >= today.date() - ALERT_DAYS.days();
         let kind = match (self.shop.offer(key, then.day), self.shop.offer(key, now.day)) {
-            (None, Some(_)) => Some("new"),
+            // An offer that is back is not new, and `check_across_gaps` looks at its price.
+            (None, Some(_))
+                if (0..then.day.0).all(|it| self.shop.offer(key, Day(it)).is_none()) =>
+            {
+                Some("new")
+            }
             (Some(_), None) if !key.has_departed(now.day) => Some("vanished"),
             (Some(old), Some(new)) if new.price < old.price => Some("price_drop"),
             (Some(old), Some(new)) if new.price > old.price => Some("price_rise"),
