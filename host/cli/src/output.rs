@@ -86,9 +86,13 @@ pub(crate) fn table<const N: usize>(
     line(format!("{}\n{rest}", console::style(heading).bold()).trim_end())
 }
 
+/// A name, cut to fit a table.
+pub(crate) fn short(text: &str) -> String {
+    console::truncate_str(&printable(text), 40, "…").into_owned()
+}
+
 /// An offer's name, its variant or date, its price and its availability.
 pub(crate) fn offer_cells(offer: &Offer) -> [String; 4] {
-    let short = |text: &str| console::truncate_str(&printable(text), 40, "…").into_owned();
     let availability = Some(offer.availability).filter(|known| *known != Availability::Unknown);
     [
         short(offer.name.as_deref().unwrap_or_default()),

@@ -240,7 +240,7 @@ fn imported(app: &App, imported: Imported) -> Result<()> {
     match imported {
         _ if app.json => output::json([imported]),
         Imported { rows, is_new: true } => output::line(format!(
-            "Imported {}. The next `pricetrail advise` takes them in.",
+            "Imported {}. The next `pricetrail advise` takes the import in.",
             count(rows, "row")
         )),
         Imported { is_new: false, .. } => output::line("The last import held just this."),

@@ -27,7 +27,7 @@ pub(crate) fn run(app: &App, args: Args) -> Result<Exit> {
         output::line("Set `contact` in pricetrail.toml: it tells sites who is asking.")?;
     }
     output::line(
-        "Next, in that folder: pricetrail site add NAME SITEMAP_URL --country DE --locale de-DE --currency EUR",
+        "Next, in that folder: pricetrail site add NAME SHOP_URL --country DE --locale de-DE --currency EUR",
     )?;
     Ok(Exit::Done)
 }

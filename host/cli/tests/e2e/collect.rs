@@ -329,8 +329,8 @@ fn no_secret_or_session_reaches_the_archive_or_the_log() {
     );
     let project = project();
     project.site("shop", &server, "[headers]\nx-api-key = { env = 'SHOP_KEY' }");
-    project.run("run").exits(3).says("SHOP_KEY");
-    Output::of(project.command("run").env("SHOP_KEY", "k3y")).exits(3).says("fewer than 6");
+    project.run("run").exits(2).says("misconfigured").says("SHOP_KEY");
+    Output::of(project.command("run").env("SHOP_KEY", "k3y")).exits(2).says("fewer than 6");
     let run = Output::of(project.command("run -vv --log json").env("SHOP_KEY", "s3cr3t-value"))
         .exits(0)
         .says("\"severity\":\"INFO\"");

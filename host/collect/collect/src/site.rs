@@ -232,6 +232,10 @@ impl Turn {
         excluded.extend(self.writer.state().excluded.iter().cloned());
         let client = match network.open(&site, excluded).await {
             Ok(client) => client,
+            Err(FetchError::Misconfigured(reason)) => {
+                self.report.note(SiteStatus::Misconfigured, reason);
+                return Ok(None);
+            }
             Err(error) => {
                 let ending = self.ending(error).await?;
                 self.report.note_ending(&ending);
@@ -356,6 +360,7 @@ impl Turn {
             FetchError::Capped(reason) => Ending::Capped(reason),
             FetchError::Stopped => Ending::Interrupted,
             FetchError::Unavailable(reason)
+            | FetchError::Misconfigured(reason)
             | FetchError::Failed(reason)
             | FetchError::Refused(reason) => Ending::Unavailable(reason),
         })

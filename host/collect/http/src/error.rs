@@ -22,6 +22,9 @@ pub enum FetchError {
     /// The site cannot go on in this run.
     #[error("{0}")]
     Unavailable(String),
+    /// No request can be made from the site's settings, as when a secret is not set.
+    #[error("{0}")]
+    Misconfigured(String),
     /// The run was asked to stop.
     #[error("the run was stopped")]
     Stopped,

@@ -53,6 +53,6 @@ impl Network {
             leases = lease_all => leases,
         }?;
         SiteClient::new(self.0.clone(), site.clone(), hosts, leases, excluded)
-            .map_err(|error| FetchError::Unavailable(format!("{error:#}")))
+            .map_err(|error| FetchError::Misconfigured(format!("{error:#}")))
     }
 }

@@ -12,7 +12,7 @@ use pricetrail_pricing::advice::{Country, Rules, Selection, outlook, reason, tod
 use pricetrail_pricing::freshness::{Subject, current, latest};
 use serde_json::{Value, json};
 
-use crate::output::{self, count, or_blank};
+use crate::output::{self, count, or_blank, short};
 use crate::{App, logging};
 
 const TOO_FEW: &str = "too few outcomes";
@@ -78,7 +78,7 @@ pub(super) async fn list(
         let hold = if row.action == Action::Hold { row.action.as_ref() } else { "" };
         [
             row.country,
-            format!("{} {}", row.name, or_blank(row.colour)),
+            format!("{} {}", short(&row.name), or_blank(row.colour)),
             row.price.to_string(),
             row.new_price.map_or(hold.into(), |price| price.to_string()),
             or_blank(row.market_price),
@@ -148,7 +148,7 @@ pub(super) async fn stopped(
     let cells = |row: Stopped| {
         [
             row.country,
-            format!("{} {}", row.name, or_blank(row.colour)),
+            format!("{} {}", short(&row.name), or_blank(row.colour)),
             or_blank(row.price),
             or_blank(row.market_price),
             or_blank(row.rule),

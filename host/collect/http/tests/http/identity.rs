@@ -81,7 +81,7 @@ async fn a_row_that_cannot_be_sent_is_named_before_any_request() {
         ("headers.x-a = \"a\\nb\"", "control character"),
         ("cookies.a = 'b; c=d'", "%3B"),
     ] {
-        assert_error(run.try_open(&server.url("/"), row).await, "Unavailable", why);
+        assert_error(run.try_open(&server.url("/"), row).await, "Misconfigured", why);
     }
     assert_eq!(server.connections(), 0);
 }

@@ -91,7 +91,7 @@ async fn a_proxys_own_ca_is_trusted_for_its_sites_and_their_names_only() {
         let start = format!("https://{host}:{}/", proxy.port);
         get(&run.try_open(&start, &format!("proxy = '{proxy_name}'")).await?, "/a").await
     };
-    assert_error(fetch("localhost", "named").await, "Unavailable", "cannot read the proxy's CA");
+    assert_error(fetch("localhost", "named").await, "Misconfigured", "cannot read the proxy's CA");
     std::fs::write(run.folder.path().join("ca.pem"), ca).unwrap();
     assert_error(fetch("localhost", "plain").await, "Unavailable", "certificate");
     assert_error(fetch("127.0.0.1", "named").await, "Unavailable", "certificate");
