@@ -217,8 +217,8 @@ impl ShownStock {
     }
 }
 
-/// What the product's own pictures say, up to so many lines below the title, and where.
-fn pictured<'a>(view: &'a View<'_>, lines: usize) -> impl Iterator<Item = (Words, Span)> + 'a {
+/// The product's own pictures up to so many lines below the title, what each says, and where.
+fn pictured<'a>(view: &View<'a>, lines: usize) -> impl Iterator<Item = (Node<'a>, Words, Span)> {
     let near = view.title.into_iter().flat_map(move |title| {
         let (first, last) =
             (view.lines[title].node(), view.lines.get(title + lines).map(Line::node));
@@ -230,13 +230,13 @@ fn pictured<'a>(view: &'a View<'_>, lines: usize) -> impl Iterator<Item = (Words
             picture.attribute("alt").filter(|alt| (7..24).contains(&alt.raw_value().len()))?;
         let is_own = !view.zone(picture).has(Hints::HIDDEN | Hints::FRAME | Hints::CHOICE)
             && !view.is_foreign(picture);
-        is_own.then(|| (Words::of(&alt.value()), alt.span().into()))
+        is_own.then(|| (picture, Words::of(&alt.value()), alt.span().into()))
     })
 }
 
 /// "Sold out" as a picture just below the title.
 fn pictured_refusal(view: &View<'_>) -> Option<Notice> {
-    pictured(view, 25).find_map(|(words, span)| {
+    pictured(view, 25).find_map(|(_, words, span)| {
         let stock = Stock::in_words(&words)?;
         (stock.availability == Availability::OutOfStock && !ELSEWHERE.occur_in(&words))
             .then_some(Notice { stock, span, is_marked: false, is_labelled: false })
@@ -245,7 +245,8 @@ fn pictured_refusal(view: &View<'_>) -> Option<Notice> {
 
 fn pictured_cart(view: &View<'_>) -> Option<Span> {
     pictured(view, AFTER_TITLE)
-        .find_map(|(words, span)| ADD_TO_CART.contain(&words).then_some(span))
+        .filter(|(picture, ..)| !view.near_hints(*picture, 3).has(Hints::DISABLED))
+        .find_map(|(_, words, span)| ADD_TO_CART.contain(&words).then_some(span))
 }
 
 fn notice(view: &View<'_>, index: usize) -> Option<Notice> {
