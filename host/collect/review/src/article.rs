@@ -1,16 +1,18 @@
 //! Knowing an offer again when its id has changed.
 
+use itertools::Itertools;
 use jiff::civil::Date;
 
-use crate::page::last_segment;
+use crate::page::{Page, last_segment};
 use crate::rows::Row;
 
 /// What tells an offer again under another id. `int_offer_links.sql` joins histories likewise,
 /// and also holds a namesake to its brand and GTIN.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Article {
-    /// At another URL: its SKU, or else its name and the end of its path, with its variant and departure.
-    Moved(String, Option<String>, Option<Date>),
+    /// At another URL: its SKU, or else its name and the end of its path, with its colour, variant
+    /// and departure.
+    Moved(String, [Option<String>; 2], Option<Date>),
     /// As another variant of its page: its colour and size, or else its SKU, and its departure.
     Renumbered(String, [Option<String>; 3], Option<Date>),
 }
@@ -20,10 +22,19 @@ pub(crate) fn articles(row: &Row) -> impl Iterator<Item = Article> {
     let moved = sku
         .clone()
         .or_else(|| Some(format!("{}|{}", name.as_ref()?, last_segment(&row.page_path))))
-        .map(|it| Article::Moved(it, row.variant.clone(), *date));
+        .map(|it| Article::Moved(it, [colour.clone(), row.variant.clone()], *date));
     let marks = [colour.clone(), size.clone(), sku.clone().filter(|_| size.is_none())];
     let is_marked = size.is_some() || sku.is_some();
     moved
         .into_iter()
         .chain(is_marked.then(|| Article::Renumbered(row.page_path.clone(), marks, *date)))
+}
+
+/// The articles that several offers of `pages` have, and which so tell none of them.
+pub(crate) fn shared_articles(pages: &[Page]) -> impl Iterator<Item = Article> {
+    // An old address that redirects shows the very offer that has moved.
+    let rows = pages.iter().filter(|page| page.answer.moved_to().is_none()).flat_map(Page::priced);
+    let holders = rows.flat_map(|row| articles(row).map(|article| (article, &row.offer_id)));
+    let holders = holders.into_group_map().into_iter();
+    holders.filter(|(_, offers)| !offers.iter().all_equal()).map(|(article, _)| article)
 }

@@ -354,14 +354,14 @@ impl<'a> Case<'a> {
     /// Whether a page has lost an offer or a price, or has one that moved by much or was
     /// contradicted before.
     fn is_notable(&self, page: &Page) -> bool {
-        let has_moved = |row: &Row| {
+        let has_moved_far = |row: &Row| {
             self.past.trusted(row).is_some_and(|before| {
                 let most = if is_sale(row, before.row) { NOTABLE_SALE } else { NOTABLE_FACTOR };
                 row.price.zip(before.row.price).is_some_and(|(now, then)| factor(now, then) > most)
             })
         };
         let was_held = |row: &Row| self.past.holds(row).next().is_some();
-        page.priced().any(|row| has_moved(row) || steeply_below(row).is_some() || was_held(row))
+        page.priced().any(|row| has_moved_far(row) || steeply_below(row).is_some() || was_held(row))
             || page.rows.iter().any(|row| self.past.has_lost_its_price(row))
             || self.past.has_never_been_priced(page)
             || self

@@ -16,6 +16,10 @@ use crate::page::Page;
 use crate::past::Past;
 use crate::rows::Row;
 
+/// The places of the earlier and the later page in whatever there is one of for each.
+const THEN: usize = 0;
+const NOW: usize = 1;
+
 /// An offer's earlier price, in the terms of the release that read its new one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Before {
@@ -102,7 +106,7 @@ struct Both {
 }
 
 impl Both {
-    /// The rows about the same offer as `row`, of the earlier (0) or later (1) page, on both pages.
+    /// The rows about the same offer as `row`, of the page on `side`, on both pages.
     fn twins<'a>(
         &'a self,
         row: &'a Row,
@@ -122,12 +126,12 @@ impl Both {
 
     /// Its price of the offer that was `earlier`, if it reads the later one as `row` has it.
     fn price_before(&self, row: &Row, earlier: Option<&Row>) -> Option<Amount> {
-        let twin = self.twins(row, 1).into_iter().nth(1)?.find(|twin| twin.price == row.price)?;
+        let twin = self.twins(row, NOW)[NOW].find(|twin| twin.price == row.price)?;
         if let Some(same) = self.then.rows.with_id(twin).next() {
             return same.price;
         }
         // The site has given the offer another address or number.
-        let [twins, _] = self.twins(earlier.filter(|it| it.offer_id != row.offer_id)?, 0);
+        let [twins, _] = self.twins(earlier.filter(|it| it.offer_id != row.offer_id)?, THEN);
         twins.map(|it| it.price).all_equal_value().ok()?
     }
 }
@@ -228,7 +232,7 @@ impl<'a> Pair<'a> {
         self.old.is_none()
     }
 
-    /// Those that can speak of a row of the earlier (0) or later (1) page. The stored rows speak only
+    /// Those that can speak of a row of the page on `side`. The stored rows speak only
     /// of an offer that no one parser knows.
     fn witnesses(&self, row: &Row, side: usize) -> impl Iterator<Item = &Both> {
         let all = [&self.new, &self.old, &self.automatic].into_iter().flatten();
@@ -243,12 +247,12 @@ impl<'a> Pair<'a> {
         let is_only_on = |side: usize, row: &Row| {
             self.witnesses(row, side).any(|both| {
                 both.twins(row, side).map(|mut twins| twins.next().is_some())
-                    == [side == 0, side == 1]
+                    == [side == THEN, side == NOW]
             })
         };
         let new = self.now.rows.iter().filter(|row| !self.then.rows.has_id(row));
-        let new = new.filter(move |row| is_only_on(1, row));
-        let lost = lost_offers(self.now, self.then).filter(move |row| is_only_on(0, row));
+        let new = new.filter(move |row| is_only_on(NOW, row));
+        let lost = lost_offers(self.now, self.then).filter(move |row| is_only_on(THEN, row));
         let new = new.map(|row| self.change(Change::New, row));
         new.chain(lost.map(|row| self.change(Change::Vanished, row)))
     }
@@ -258,7 +262,7 @@ impl<'a> Pair<'a> {
         let is_out = row.is_sold_out();
         let change = if is_out { Change::SoldOut } else { Change::Restocked };
         let has_turned = |both: &Both| both.is_sold_out(row) == Some([!is_out, is_out]);
-        self.witnesses(row, 1).any(has_turned).then(|| self.change(change, row))
+        self.witnesses(row, NOW).any(has_turned).then(|| self.change(change, row))
     }
 
     fn change(&self, change: Change, row: &Row) -> Comparison {

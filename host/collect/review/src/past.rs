@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use pricetrail_archive::{Belief, Damaged, Hold, HoldState, PeriodView, ReadingRef};
 use pricetrail_history::{Services, precedence};
 use pricetrail_model::{Amount, CaptureId, DateRange, OfferId, Period};
 use url::{Position, Url};
 
-use crate::article::{Article, articles};
+use crate::article::{Article, articles, shared_articles};
 use crate::page::Page;
 use crate::rows::{Row, Rows};
 use crate::whereabouts::{Mark, Whereabouts};
@@ -61,6 +61,16 @@ pub(crate) struct Past {
     pub(crate) damage: Vec<String>,
 }
 
+/// A walk back through a site's periods.
+struct Search<'a> {
+    services: &'a Services,
+    /// The period under review, and when its last page was captured.
+    view: &'a PeriodView,
+    newest: Timestamp,
+    /// Its pages whose history is not complete yet.
+    open: Vec<&'a Page>,
+}
+
 impl Past {
     /// Goes back from `view` until each of `pages` has its history, and reads no other page's rows.
     /// A price may move by `max_factor` with nothing to explain it.
@@ -78,41 +88,55 @@ impl Past {
         let range = DateRange { from: None, to: Some(view.period.last_day()) };
         let mut periods = services.archive.periods(&view.site, range).await?;
         periods.retain(|period| *period != view.period);
+        let Some((&last, older)) = periods.split_last() else { return Ok(past) };
+        let mut search = Search { services, view, newest, open: Vec::from_iter(pages) };
 
+        // A page that has just left may have handed its offers to a new one.
         let present: HashSet<_> = view.captures().map(|entry| target(&entry.url)).collect();
-        let (mut open, mut sought) = (Vec::from_iter(pages), HashMap::<_, HashSet<_>>::new());
-        for (age, &period) in periods.iter().rev().enumerate() {
-            let elsewhere = sought.remove(&period);
-            if open.is_empty() && elsewhere.is_none() {
-                continue;
-            }
-            let wanted: HashSet<_> = open.iter().map(|page| target(&page.capture.url)).collect();
-            let is_wanted = |reading: &ReadingRef<'_>| {
-                let url = target(&reading.capture.url);
-                let had_an_offer = elsewhere.as_ref().is_some_and(|it| it.contains(&Mark::of(url)));
-                // A page that has just left may have handed its offers to a new one.
-                (wanted.contains(url) || had_an_offer || age == 0 && !present.contains(url))
-                    && reading.capture.captured_at < newest
-            };
-            let read = async {
-                let earlier = services.archive.period(&view.site, period).await?;
-                let answers = past.add(services, &earlier, is_wanted).await?;
-                if age == 0 {
-                    let absent = answers.iter().filter(|it| !present.contains(it.target()));
-                    past.unanswered = still_listed(services, view, absent, pages).await?;
-                }
-                Ok(answers)
-            };
-            match Damaged::tolerate(read.await)? {
-                Ok(answers) => past.assign(&answers, &open, view.period),
-                Err(damage) => past.note_damage(period, &damage),
-            }
-            open.retain(|page| age + 1 < PERIODS && past.needs_more(page, max_factor));
-            if age == 0 {
-                sought = past.seek(services, view, pages, &periods[..periods.len() - 1]).await?;
+        let answers = past.visit(&search, last, |url| !present.contains(url)).await?;
+        let absent = answers.iter().filter(|it| !present.contains(it.target()));
+        match Damaged::tolerate(still_listed(services, view, absent, pages).await)? {
+            Ok(unanswered) => past.unanswered = unanswered,
+            Err(damage) => past.note_damage(last, &damage),
+        }
+
+        let mut sought = past.seek(services, view, pages, older).await?;
+        for (visited, &period) in (1..).zip(older.iter().rev()) {
+            search.open.retain(|page| visited < PERIODS && past.needs_more(page, max_factor));
+            let others = sought.remove(&period).unwrap_or_default();
+            if !search.open.is_empty() || !others.is_empty() {
+                let is_sought = |url: &str| !others.is_empty() && others.contains(&Mark::of(url));
+                past.visit(&search, period, is_sought).await?;
             }
         }
+        if pages.iter().flat_map(Page::priced).any(|row| !past.offers.contains_key(&row.offer_id)) {
+            past.articles.extend(shared_articles(pages).map(|article| (article, None)));
+        }
         Ok(past)
+    }
+
+    /// Reads one period's answers to the open pages, and to those others whose [`target`] `is_sought`.
+    async fn visit(
+        &mut self,
+        Search { services, view, newest, open }: &Search<'_>,
+        period: Period,
+        is_sought: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Arc<Earlier>>> {
+        let wanted: HashSet<_> = open.iter().map(|page| target(&page.capture.url)).collect();
+        let is_wanted = |ReadingRef { capture, .. }: &ReadingRef<'_>| {
+            let url = target(&capture.url);
+            (wanted.contains(url) || is_sought(url)) && capture.captured_at < *newest
+        };
+        let read = async {
+            let earlier = services.archive.period(&view.site, period).await?;
+            self.add(services, &earlier, is_wanted).await
+        };
+        let answers = Damaged::tolerate(read.await)?.unwrap_or_else(|damage| {
+            self.note_damage(period, &damage);
+            Vec::new()
+        });
+        self.assign(&answers, open, view.period);
+        Ok(answers)
     }
 
     /// The pages of `periods` that last priced the offers for which no price has been found.
@@ -296,6 +320,11 @@ impl Past {
             || articles(row).find_map(|it| self.offers.get(self.articles.get(&it)?.as_ref()?));
         let (earlier, index) = self.offers.get(&row.offer_id).or_else(moved)?;
         Some(Trusted { row: &earlier.page.rows[*index], page: &earlier.page })
+    }
+
+    /// The offer's last priced row that counts, if that has another price.
+    pub(crate) fn other_price(&self, row: &Row) -> Option<Trusted<'_>> {
+        self.trusted(row).filter(|before| before.row.price != row.price)
     }
 
     /// The page that last had an offer, with or without a price.

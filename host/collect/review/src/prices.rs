@@ -52,18 +52,19 @@ pub(crate) fn steeply_below(row: &Row) -> Option<Amount> {
 
 /// Whether a sale that began, deepened or ended explains the move from `before`.
 pub(crate) fn is_sale(row: &Row, before: &Row) -> bool {
-    let near =
-        |a: Option<Amount>, b: Option<Amount>| a.zip(b).is_some_and(|(a, b)| factor(a, b) <= 1.1);
     let full = struck_out(row).or(row.price.filter(|_| row.regular_price.is_none()));
-    near(full, before.price) || near(full, before.regular_price)
+    let is_near = |other: Option<Amount>, most: f64| {
+        full.zip(other).is_some_and(|(full, other)| factor(full, other) <= most)
+    };
+    // A sale often ends with a new season's price.
+    is_near(before.price, 1.1) || is_near(before.regular_price, 1.25)
 }
 
 /// Whether the offer's last sound price was another, and no sale explains that.
 pub(crate) fn has_moved(row: &Row, past: &Past) -> bool {
     let has_struck_out = |before: &Row| row.regular_price.or(before.regular_price).is_some();
-    past.trusted(row).is_some_and(|before| {
-        before.row.price != row.price && !(has_struck_out(before.row) && is_sale(row, before.row))
-    })
+    past.other_price(row)
+        .is_some_and(|before| !(has_struck_out(before.row) && is_sale(row, before.row)))
 }
 
 /// Why a row's own two prices cannot both be right.

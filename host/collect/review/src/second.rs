@@ -60,7 +60,7 @@ impl SecondReadings {
 
     /// The `pages` that have a new price, or samples of those if they are many.
     pub(crate) fn moved<'a>(pages: &[&'a Page], past: &Past) -> Vec<&'a Page> {
-        let is_new = |row: &Row| past.trusted(row).is_some_and(|it| it.row.price != row.price);
+        let is_new = |row: &Row| past.other_price(row).is_some();
         let moved = pages.iter().copied().filter(|page| page.priced().any(is_new));
         // A sale on much of the site must not crowd out the few other moves.
         let (unexplained, sales): (Vec<_>, Vec<_>) =

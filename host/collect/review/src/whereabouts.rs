@@ -17,7 +17,8 @@ use crate::page::Page;
 use crate::past::target;
 use crate::rows::Row;
 
-const VERSION: &str = "1";
+/// Another release may make its marks in another way.
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Stands for an offer's id, an article, or a page's [`target`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,8 +39,8 @@ impl Mark {
 pub(crate) struct Whereabouts {
     /// The number and digest of the site's newest manifest when this was last brought up to date.
     head: Option<(u64, Digest)>,
-    /// For each period, the offers that were last priced in it, and their pages.
-    periods: BTreeMap<Period, HashMap<Mark, Mark>>,
+    /// For each period, the offers that were last priced in it, each with a page that did.
+    periods: BTreeMap<Period, Vec<(Mark, Mark)>>,
 }
 
 impl Whereabouts {
@@ -55,9 +56,9 @@ impl Whereabouts {
         known.periods.retain(|period, _| period >= first);
         // Taken first, so that whatever is committed from here on is looked at next time.
         let head = services.archive.head(site).await?.map(|head| (head.sequence, head.sha256));
-        if !(periods.starts_with(&Vec::from_iter(known.periods.keys().copied()))
-            && Damaged::tolerate(known.is_current(services, site).await)? == Ok(true))
-        {
+        let is_reusable = periods.starts_with(&Vec::from_iter(known.periods.keys().copied()))
+            && Damaged::tolerate(known.is_current(services, site).await)?.unwrap_or(false);
+        if !is_reusable {
             known.periods.clear();
         }
         let (lacking, mut damage) = (&periods[known.periods.len()..], Vec::new());
@@ -76,7 +77,7 @@ impl Whereabouts {
     /// The pages on which the offers of `rows` were last priced, by period.
     pub(crate) fn pages_of(&self, rows: &[&Row]) -> HashMap<Period, HashSet<Mark>> {
         let sought: HashSet<Mark> = rows.iter().flat_map(|row| Mark::all_of(row)).collect();
-        let pages = |offers: &HashMap<Mark, Mark>| {
+        let pages = |offers: &[(Mark, Mark)]| {
             let found = offers.iter().filter(|(offer, _)| sought.contains(offer));
             HashSet::from_iter(found.map(|(_, page)| *page))
         };
@@ -103,23 +104,19 @@ impl Whereabouts {
     }
 
     async fn add(&mut self, services: &Services, view: &PeriodView) -> Result<()> {
-        let mut offers = HashMap::new();
+        let mut offers = HashSet::new();
         for page in Page::stored(services, &Vec::from_iter(view.readings(Belief::Best))).await? {
             let place = Mark::of(target(&page.capture.url));
-            let counted =
-                page.priced().filter(|it| view.believes(&it.observation_id, Belief::Best));
-            for row in counted.filter(|row| !row.conflict) {
-                for mark in Mark::all_of(row) {
-                    // An offer's own page wins over a listing.
-                    let known = offers.entry(mark).or_insert(place);
-                    *known = if row.own_page { place } else { *known };
-                }
-            }
+            let counts =
+                |row: &&Row| !row.conflict && view.believes(&row.observation_id, Belief::Best);
+            offers
+                .extend(page.priced().filter(counts).flat_map(Mark::all_of).map(|it| (it, place)));
         }
+        let seen: HashSet<Mark> = offers.iter().map(|(offer, _)| *offer).collect();
         for earlier in self.periods.values_mut() {
-            earlier.retain(|offer, _| !offers.contains_key(offer));
+            earlier.retain(|(offer, _)| !seen.contains(offer));
         }
-        self.periods.insert(view.period, offers);
+        self.periods.insert(view.period, Vec::from_iter(offers));
         Ok(())
     }
 }

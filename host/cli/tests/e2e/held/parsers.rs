@@ -234,4 +234,10 @@ fn another_variants_fare_is_held_and_a_true_cut_of_either_is_not() {
     project.collect_on("2026-03-09");
     assert_eq!(held(&project), ["1800.00 second_reading"; 2]);
     project.ok("held list").says("automatic extraction 1450.00");
+
+    // The other fare moves too. And a page's lowest price may pass to another variant.
+    serve(&server, 0..1, |n| trip(n, [("Single room", 1850), ("Twin room", 1450)]));
+    serve(&server, 3..4, |n| trip(n, [("Single room", 1800), ("Twin room", 1900)]));
+    project.collect_on("2026-03-16");
+    assert_eq!(held(&project)[2..], ["1850.00 second_reading"; 2]);
 }

@@ -50,6 +50,36 @@ fn a_price_that_was_rejected_while_its_offer_was_away_is_not_its_history() {
 }
 
 #[test]
+fn a_sku_that_several_offers_share_gives_none_of_them_a_history() {
+    let (server, project) = twenty_pages();
+    project.publish("shop", &format!("{SELECTORS}sku = {{ css = 'code' }}\n"));
+    let coat = |path: &str, sku: &str, price: &str| {
+        server.page(
+            path,
+            format!("<h1>Coat {path}</h1><p class=price>€{price}</p><code>{sku}</code>"),
+        );
+    };
+    let first = [("/red", "A", "25.00"), ("/blue", "A", "130.00"), ("/grey", "B", "25.00")];
+    first.iter().for_each(|(path, sku, price)| coat(path, sku, price));
+    project.collect_on("2026-03-02");
+    first.iter().for_each(|(path, ..)| server.remove(path));
+    project.collect_on("2026-03-09");
+    for (path, sku) in [("/green", "A"), ("/black", "B"), ("/white", "B")] {
+        coat(path, sku, "130.00");
+    }
+    assert_eq!(status(&project, "2026-03-16"), "ok");
+}
+
+#[test]
+fn a_clearance_may_end_with_a_new_seasons_price() {
+    let (server, project) = after_a_good_week();
+    serve(&server, 0..1, |n| page(n, "€20.00") + "<s>€100.00</s>");
+    project.collect_on("2026-03-09");
+    serve(&server, 0..1, |n| page(n, "€119.00"));
+    assert_eq!(status(&project, "2026-03-16"), "ok");
+}
+
+#[test]
 fn a_rise_back_to_an_earlier_price_passes_under_a_tight_factor() {
     let (server, project) = twenty_pages();
     project.site("shop", &server, "[guard]\nmax_price_factor = 1.5");
