@@ -14,10 +14,10 @@ with sightings as {{ inlined() }}(
         departure_date,
         coalesce(colour, '') as colour,
         -- Many products share a name, so their brands, GTINs and paths' ends must agree too.
-        coalesce(sku, concat(
-            name, '|', coalesce(brand, ''), '|', coalesce(gtin, ''), '|',
+        concat(
+            name, '|', coalesce(brand, ''), '|', coalesce(gtin, ''), '|', coalesce(sku, ''), '|',
             regexp_replace(regexp_replace(page_path, '/*([?].*)?$', ''), '^.*/', '')
-        )) as label,
+        ) as label,
         regexp_replace(page_path, '^[^/]*[.:][^/]*/', '/') as hostless_path,
         concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, '')) as slot
     from {{ ref('int_sightings') }}
@@ -139,10 +139,23 @@ articles as {{ inlined() }}(
         period_start,
         offer_id,
         source_page_path,
-        if(sku is null, 'name', 'sku') as linked_by,
+        'sku' as linked_by,
+        concat(sku, '|', colour, '|', slot) as article
+    from sightings
+    where sku is not null
+
+    union all
+
+    select
+        site,
+        period,
+        period_start,
+        offer_id,
+        source_page_path,
+        'name' as linked_by,
         concat(label, '|', colour, '|', slot) as article
     from sightings
-    where coalesce(sku, name) is not null
+    where name is not null
 
     union all
 

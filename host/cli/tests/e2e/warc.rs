@@ -244,3 +244,27 @@ fn two_imports_at_once_commit_each_page_once() {
     assert_eq!(runs.iter().map(|run| run["captures"].as_u64().unwrap()).sum::<u64>(), 12);
     project.ok("audit");
 }
+
+#[test]
+fn an_import_from_before_the_first_run_is_held_to_that_run() {
+    let server = Server::with_products(2);
+    let project = shop(&server);
+    project.collect_on("2026-03-16");
+    let at = |path, day, name, price| {
+        let (url, time) = (server.url(path), format!("2026-03-{day}T08:00:00Z"));
+        record("response", &url, &time, "", &response("", &product(name, price)))
+    };
+    let records = [
+        at("/p/0", "02", "Product 0", "2.00"),
+        at("/p/0", "09", "Product 0", "2.00"),
+        at("/p/1", "09", "Product 1", "12.00"),
+    ];
+    project.write("old.warc", records.concat());
+    let imported = project.run("import old.warc --site shop --json").json();
+    assert_eq!(imported[0]["held"], 2);
+    assert_eq!(project.prices(""), ["12.00", "10.00", "11.00"]);
+    project.ok("held release --cause price_level");
+    project.run("import old.warc --site shop");
+    assert_eq!(project.prices("").len(), 5);
+    project.ok("audit");
+}

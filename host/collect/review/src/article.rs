@@ -10,23 +10,27 @@ use crate::rows::Row;
 /// and also holds a namesake to its brand and GTIN.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Article {
-    /// At another URL: its SKU, or else its name and the end of its path, with its colour, variant
-    /// and departure.
+    /// At another URL: its SKU, with its colour, variant and departure.
     Moved(String, [Option<String>; 2], Option<Date>),
+    /// Likewise by its name and the end of its path, for an offer whose SKU is absent or shared.
+    Namesake([String; 2], [Option<String>; 3], Option<Date>),
     /// As another variant of its page: its colour and size, or else its SKU, and its departure.
     Renumbered(String, [Option<String>; 3], Option<Date>),
 }
 
 pub(crate) fn articles(row: &Row) -> impl Iterator<Item = Article> {
     let Row { sku, name, colour, size, departure_date: date, .. } = row;
-    let moved = sku
-        .clone()
-        .or_else(|| Some(format!("{}|{}", name.as_ref()?, last_segment(&row.page_path))))
-        .map(|it| Article::Moved(it, [colour.clone(), row.variant.clone()], *date));
+    let moved =
+        sku.clone().map(|it| Article::Moved(it, [colour.clone(), row.variant.clone()], *date));
+    let namesake = name.clone().map(|name| {
+        let marks = [colour.clone(), row.variant.clone(), sku.clone()];
+        Article::Namesake([name, last_segment(&row.page_path).into()], marks, *date)
+    });
     let marks = [colour.clone(), size.clone(), sku.clone().filter(|_| size.is_none())];
     let is_marked = size.is_some() || sku.is_some();
     moved
         .into_iter()
+        .chain(namesake)
         .chain(is_marked.then(|| Article::Renumbered(row.page_path.clone(), marks, *date)))
 }
 

@@ -14,16 +14,16 @@ use pricetrail_history::{Draft, Reader, Role, Services, SiteWriter};
 use pricetrail_model::{Period, ReleaseChoice, RequestKind, Version};
 
 use crate::answers::{Answers, Flaw, lost_offers};
-use crate::compare::compare;
+use crate::compare::{Before, compare};
 use crate::former::missed_sales;
 use crate::ids::LastingIds;
 use crate::page::Page;
-use crate::past::Past;
+use crate::past::{Past, Trusted};
 use crate::prices::{Range, factor, is_sale, mismatch, steeply_below};
 use crate::products::Strangers;
 use crate::rows::Row;
 use crate::second::SecondReadings;
-use crate::verdict::{Witnesses, by_itself};
+use crate::verdict::{Witnesses, by_itself, held};
 
 /// A price that moves by more than this factor, with no sale, gets a second reading.
 const NOTABLE_FACTOR: f64 = 1.25;
@@ -275,6 +275,34 @@ impl<'a> Case<'a> {
         Ok(Review { holds, comparisons, doubts: Vec::new() })
     }
 
+    /// The holds on imported rows that came after `pages` were judged, and that those contradict. An
+    /// import from before a site's first run has no other history.
+    pub(crate) async fn contradicted_imports(&self, pages: &[Page]) -> Result<Vec<Hold>> {
+        let is_late = |page: &Page, before: &Trusted<'_>| {
+            let own = self.view.reading(page.id(), Belief::Best).map(|it| it.manifest.sequence);
+            before.page.capture.imported
+                && Some(before.manifest) > own
+                && before.page.id().period.first_day() >= self.view.period.remembered_from()
+        };
+        let rows = pages.iter().flat_map(|page| page.priced().map(move |row| (page, row)));
+        let moves = rows.filter_map(|(page, row)| Some((page, row, self.past.other_price(row)?)));
+        let moves = Vec::from_iter(moves.filter(|(page, row, before)| {
+            is_late(page, before)
+                && self.view.believes(&row.observation_id, Belief::Best)
+                && !self.past.was_held(before.row)
+        }));
+        if moves.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (witnesses, _) = self.witnesses(pages, &Vec::from_iter(pages)).await?;
+        let hold = |(page, row, before): (&Page, &Row, Trusted<'_>)| {
+            let objection = witnesses.unlikely(row, page).filter(|it| it.0 == Cause::PriceLevel)?;
+            let against = Some(row.observation_id.clone());
+            Some(Hold { against, ..held(before.row, before.page, &objection) })
+        };
+        Ok(moves.into_iter().filter_map(hold).collect())
+    }
+
     /// Whether an offer's history alone can say that the hold on its row is over.
     fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
         matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::ParserChange)
@@ -298,10 +326,16 @@ impl<'a> Case<'a> {
             befores.extend(compared.befores);
             comparisons.extend(compared.changes);
         }
+        let is_read_alike = |row: &&Row| {
+            let stored = past.trusted(row).and_then(|before| before.row.price).map(Before::Sure);
+            stored.is_some() && befores.get(&row.observation_id) == stored.as_ref()
+        };
+        let rows = judged.iter().flat_map(|page| page.priced());
+        let read_alike = rows.filter(is_read_alike).map(|row| row.observation_id.clone()).collect();
         let witnesses = Witnesses {
             past,
             range: Range::of(pages, past),
-            second: SecondReadings::default(),
+            second: SecondReadings::new(read_alike),
             befores,
             missed_sales: HashMap::new(),
             currency: site.currency.as_deref(),

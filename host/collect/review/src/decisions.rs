@@ -13,6 +13,7 @@ use url::Url;
 use crate::case::{Case, Site, record_decisions};
 use crate::page::Page;
 use crate::past::{PERIODS, Past};
+use crate::verdict::held;
 
 /// A row that something contradicts, and how it stands.
 #[derive(Clone, Debug, Serialize)]
@@ -57,6 +58,9 @@ pub async fn held_rows(
 pub struct Reconsidered {
     /// The rows that were released or rejected with it.
     pub rows: usize,
+    /// The imported rows that were held, since later ones contradict them.
+    #[serde(skip)]
+    pub held: usize,
     /// The changes that were found across a change of parser.
     pub changes: usize,
 }
@@ -112,7 +116,7 @@ async fn decisions(
     let pages = Page::stored(services, &readings).await?;
     let rows = pages
         .iter()
-        .flat_map(|page| page.rows.iter().map(|row| (&row.observation_id, (row, page.release))));
+        .flat_map(|page| page.rows.iter().map(move |row| (&row.observation_id, (row, page))));
     let rows: HashMap<_, _> = rows.collect();
     let mut holds = Vec::new();
     for id in ids {
@@ -120,18 +124,10 @@ async fn decisions(
             (Some(hold), _) if hold.state != state => {
                 holds.push(hold.decided(state, signature.clone()))
             }
-            (None, Some((row, release))) if state == HoldState::Rejected => holds.push(Hold {
-                observation_id: row.observation_id.clone(),
-                offer_id: row.offer_id.clone(),
-                release: *release,
-                price: row.price,
-                state,
-                cause: Cause::Person,
-                reason: signature.reason.clone(),
-                against: None,
-                second_price: None,
-                decision: Some(signature.clone()),
-            }),
+            (None, Some((row, page))) if state == HoldState::Rejected => {
+                let hold = held(row, page, &(Cause::Person, signature.reason.clone()));
+                holds.push(hold.decided(state, signature.clone()))
+            }
             (None, None) => {
                 let advice =
                     "`pricetrail held list` and `pricetrail rows` show those that there are";
@@ -179,8 +175,18 @@ async fn reconsider_pages(
             |reading: &ReadingRef<'_>| only.is_none_or(|urls| urls.contains(&reading.capture.url));
         let readings: Vec<_> = view.readings(Belief::Best).filter(is_wanted).collect();
         let pages = Page::stored(services, &readings).await?;
-        let past = Past::of(services, view, &pages, site.max_factor).await?;
-        let review = Case { services, site: &site, view, past: &past }.judge_again(&pages).await?;
+        // Each imported row that is held may uncover an earlier one.
+        let review = loop {
+            let view = writer.period(period).await?;
+            let past = Past::of(services, view, &pages, site.max_factor).await?;
+            let case = Case { services, site: &site, view, past: &past };
+            let imported = case.contradicted_imports(&pages).await?;
+            if imported.is_empty() {
+                break case.judge_again(&pages).await?;
+            }
+            done.held += imported.len();
+            record_decisions(writer, imported).await?;
+        };
         if !review.holds.is_empty() {
             last_changed = last_changed.max(at);
         }

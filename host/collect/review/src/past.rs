@@ -23,6 +23,7 @@ pub(crate) const PROBATION: SignedDuration = SignedDuration::from_hours(25 * 24)
 /// An earlier answer to a request, with only the rows that count.
 pub(crate) struct Earlier {
     pub(crate) page: Page,
+    manifest: u64,
     pub(crate) is_doubted: bool,
     has_held_rows: bool,
     /// Whether it, its page or one of that page's follow-ups was doubted or had a held row.
@@ -40,6 +41,8 @@ impl Earlier {
 pub(crate) struct Trusted<'a> {
     pub(crate) row: &'a Row,
     pub(crate) page: &'a Page,
+    /// The number of the manifest that committed it.
+    pub(crate) manifest: u64,
 }
 
 /// Each list has the newest first.
@@ -193,7 +196,9 @@ impl Past {
             let (is_doubted, has_held_rows) =
                 (view.doubt(reading).is_some(), page.rows.len() < all);
             let is_partial = has_held_rows || partial.contains(&page.answer.page_path);
-            let earlier = Arc::new(Earlier { page, is_doubted, has_held_rows, is_partial });
+            let manifest = reading.manifest.sequence;
+            let earlier =
+                Arc::new(Earlier { page, manifest, is_doubted, has_held_rows, is_partial });
             self.add_rows(&earlier);
             answers.push(earlier);
         }
@@ -319,7 +324,11 @@ impl Past {
         let moved =
             || articles(row).find_map(|it| self.offers.get(self.articles.get(&it)?.as_ref()?));
         let (earlier, index) = self.offers.get(&row.offer_id).or_else(moved)?;
-        Some(Trusted { row: &earlier.page.rows[*index], page: &earlier.page })
+        Some(Trusted {
+            row: &earlier.page.rows[*index],
+            page: &earlier.page,
+            manifest: earlier.manifest,
+        })
     }
 
     /// The offer's last priced row that counts, if that has another price.
@@ -355,6 +364,12 @@ impl Past {
     /// The last priced row that counts of every offer.
     pub(crate) fn rows(&self) -> impl Iterator<Item = &Row> {
         self.offers.values().map(|(earlier, index)| &earlier.page.rows[*index])
+    }
+
+    /// Whether this very row was ever held.
+    pub(crate) fn was_held(&self, row: &Row) -> bool {
+        let mut all = self.holds.get(&row.offer_id).into_iter().flatten();
+        all.any(|hold| hold.observation_id == row.observation_id)
     }
 
     /// How the offer's other contradicted rows stand, those of the period under review included.

@@ -12,10 +12,10 @@ use pricetrail_model::{Amount, CaptureId, Digest, ObservationId};
 
 use crate::opinion::Opinion;
 use crate::page::Page;
-use crate::past::Past;
+use crate::past::{Past, Trusted};
 use crate::prices::{factor, has_moved, steeply_below};
 use crate::rows::Row;
-use crate::variants::{ambiguous_move, own_price};
+use crate::variants::{is_ambiguous, own_price};
 
 /// The sample has one page in this many, and at least [`LEAST`].
 const ONE_IN: usize = 16;
@@ -40,6 +40,8 @@ pub(crate) struct SecondReadings {
     presumed: HashSet<CaptureId>,
     /// For each row that has another variant's price, that of its own.
     slipped: HashMap<ObservationId, Amount>,
+    /// The rows whose offer's last price another release read, and their own release reads alike.
+    read_alike: HashSet<ObservationId>,
     /// Its price and the parser's, for each page that has both.
     pairs: Vec<(Amount, Amount)>,
     /// On how many pages it has the parser's prices or their earlier ones, and on how many others.
@@ -53,6 +55,10 @@ pub(crate) struct SecondReadings {
 }
 
 impl SecondReadings {
+    pub(crate) fn new(read_alike: HashSet<ObservationId>) -> Self {
+        Self { read_alike, ..Self::default() }
+    }
+
     /// A fair sample of `pages`, which is another in each period.
     pub(crate) fn sample<'a>(pages: &[&'a Page]) -> Vec<&'a Page> {
         drawn(pages.to_vec(), pages.len())
@@ -114,8 +120,11 @@ impl SecondReadings {
         page: &Page,
         second: &Page,
     ) -> Result<()> {
-        let moves =
-            page.priced().filter_map(|row| Some((row, ambiguous_move(row, page, second, past)?)));
+        let is_comparable = |(row, before): &(&Row, Trusted<'_>)| {
+            before.page.release == page.release || self.read_alike.contains(&row.observation_id)
+        };
+        let moves = page.priced().filter_map(|row| Some((row, past.other_price(row)?)));
+        let moves = moves.filter(is_comparable).filter(|(row, _)| is_ambiguous(row, second));
         for moves in moves.into_group_map_by(|(_, before)| before.page.id()).into_values() {
             let Some(then) = moves[0].1.page.read_by(services, automatic).await? else { continue };
             for (row, before) in moves {
@@ -204,6 +213,12 @@ impl SecondReadings {
                     "the parser reads {price}, and automatic extraction finds no price for this product"
                 ));
             }
+            // A rule that reads a bare number takes the site's currency for granted.
+            None if !past.repeats(row)
+                && let Some(currency) = other_currency(row, second) =>
+            {
+                return Some(format!("automatic extraction reads {price} in {currency}"));
+            }
             None => {
                 let regular = steeply_below(row)?;
                 return Some(format!(
@@ -215,4 +230,11 @@ impl SecondReadings {
         (factor(price, other) >= GROSS || self.agreed > self.disagreed || missed_a_sale)
             .then(|| format!("the parser reads {price}, and automatic extraction {other}"))
     }
+}
+
+/// The currency in which `second` has the amount of `row`, if that is not the row's.
+fn other_currency<'a>(row: &'a Row, second: &'a Page) -> Option<&'a str> {
+    let twins = second.rows.resembling(row).filter(|twin| twin.price == row.price);
+    let currency = twins.map(|twin| twin.currency.as_deref()).all_equal_value().ok()??;
+    row.currency.as_deref().filter(|own| *own != currency).and(Some(currency))
 }

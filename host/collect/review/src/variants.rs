@@ -3,49 +3,42 @@
 //! Where a page has a fare for adults and one for children, automatic extraction agrees with either.
 //! So if the parser's price has moved, the earlier page is read too, to see which fare it was.
 
-use std::cmp::Ordering;
-
 use itertools::Itertools;
 use pricetrail_model::Amount;
 
 use crate::page::Page;
-use crate::past::{Past, Trusted};
 use crate::rows::Row;
 
-/// The offer's earlier row, if its price has moved and `second` has several that it may be.
-pub(crate) fn ambiguous_move<'a>(
-    row: &Row,
-    page: &Page,
-    second: &Page,
-    past: &'a Past,
-) -> Option<Trusted<'a>> {
-    let before = past.other_price(row).filter(|before| before.page.release == page.release)?;
-    (!second.rows.resembling(row).filter_map(|it| it.price).all_equal()).then_some(before)
+/// Whether `second` has several prices that the offer of `row` may have.
+pub(crate) fn is_ambiguous(row: &Row, second: &Page) -> bool {
+    !second.rows.resembling(row).filter_map(|it| it.price).all_equal()
 }
 
-/// What the offer's variant costs now, if `row` has another variant's price. `then` and `now` are the
-/// pages of `before` and `row`, as automatic extraction reads them.
-pub(crate) fn own_price(row: &Row, before: &Row, then: &Page, now: &Page) -> Option<Amount> {
-    // A page's lowest or highest price rightly passes from one variant to another.
-    let keeps_its_rank =
-        |beyond| is_outermost(before, then, beyond) && is_outermost(row, now, beyond);
-    if keeps_its_rank(Ordering::Less) || keeps_its_rank(Ordering::Greater) {
-        return None;
-    }
-    // So does any price, when a variant sells out or comes back.
-    let lasting = now.rows.resembling(row).filter_map(|later| {
-        let earlier = then.rows.with_id(later).exactly_one().ok()?;
-        (earlier.availability == later.availability).then_some((earlier.price, later.price))
-    });
-    let (own, others): (Vec<_>, Vec<_>) =
-        lasting.partition(|(earlier, _)| *earlier == before.price);
-    let own = own.into_iter().map(|(_, later)| later).all_equal_value().ok()?;
-    own.filter(|_| own != row.price && others.iter().any(|(_, later)| *later == row.price))
-}
+/// What the offer's variant costs now, if `row` has another variant's price for no good reason. `then`
+/// and `now` are the pages of `before` and `row`, as automatic extraction reads them.
+pub(crate) fn own_price<'a>(
+    row: &'a Row,
+    before: &Row,
+    then: &'a Page,
+    now: &'a Page,
+) -> Option<Amount> {
+    let earlier =
+        |later: &'a Row| then.rows.resembling(later).find(|it| it.variant == later.variant);
+    let variants = Vec::from_iter(now.rows.resembling(row).map(|later| (earlier(later), later)));
+    let has_turned = |(earlier, later): &(Option<&Row>, &Row)| {
+        earlier.is_some_and(|it| it.is_sold_out() != later.is_sold_out())
+    };
+    let own =
+        variants.iter().filter(|(earlier, _)| earlier.is_some_and(|it| it.price == before.price));
+    let mut taken = variants.iter().filter(|(_, later)| later.price == row.price).peekable();
+    let price = own.clone().map(|(_, later)| later.price).all_equal_value().ok()??;
 
-/// Whether no variant that is on sale on `page` has a price `beyond` that of `row`.
-fn is_outermost(row: &Row, page: &Page, beyond: Ordering) -> bool {
-    let mut on_sale =
-        page.rows.resembling(row).filter(|it| it.price.is_some() && !it.is_sold_out());
-    on_sale.all(|it| it.price.cmp(&row.price) != beyond)
+    // The lowest price of a page rightly passes to another variant when one of the two sells out or
+    // comes back, or when they change places by price.
+    let has_overtaken = |earlier: &Row| (earlier.price < before.price) != (row.price < Some(price));
+    let has_slipped = Some(price) != row.price
+        && taken.peek().is_some()
+        && !own.clone().any(has_turned)
+        && !taken.any(|it| has_turned(it) || it.0.is_some_and(has_overtaken));
+    has_slipped.then_some(price)
 }

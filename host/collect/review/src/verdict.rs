@@ -53,11 +53,15 @@ impl Witnesses<'_> {
     }
 
     fn foreign(&self, row: &Row) -> Option<String> {
-        let (currency, site) =
-            (row.currency.as_deref().filter(|_| row.price.is_some())?, self.currency?);
-        let own = self.past.trusted(row).and_then(|before| before.row.currency.as_deref());
-        let accepted = own.or(self.range.usual_currency.as_deref());
-        (currency != site && Some(currency) != accepted)
+        let site = self.currency.filter(|_| row.price.is_some())?;
+        let (before, usual) = (self.past.trusted(row), self.range.usual_currency.as_deref());
+        let own = before.and_then(|before| before.row.currency.as_deref());
+        let Some(currency) = row.currency.as_deref() else {
+            // A sign that several countries share, such as `$`, names no currency abroad.
+            let expected = if before.is_some() { own } else { usual };
+            return expected.map(|_| format!("its currency is unknown, and the site's is {site}"));
+        };
+        (currency != site && Some(currency) != own.or(usual))
             .then(|| format!("its currency is {currency}, and the site's is {site}"))
     }
 
@@ -140,20 +144,13 @@ impl Witnesses<'_> {
         page: &Page,
         objections: Vec<Objection>,
     ) -> Option<Hold> {
-        let hold = |(cause, reason): &Objection| Hold {
-            observation_id: row.observation_id.clone(),
-            offer_id: row.offer_id.clone(),
-            release: page.release,
-            price: row.price,
-            state: HoldState::Held,
-            cause: *cause,
-            reason: reason.clone(),
+        let hold = |objection: &Objection| Hold {
             against: self.past.trusted(row).map(|before| before.row.observation_id.clone()),
             second_price: self
                 .second
                 .other_price(row, page)
-                .filter(|_| *cause == Cause::SecondReading),
-            decision: None,
+                .filter(|_| objection.0 == Cause::SecondReading),
+            ..held(row, page, objection)
         };
         let as_decided = |objection: &Objection, earlier: &Hold| {
             Some(hold(objection).decided(earlier.state, earlier.decision.clone()?))
@@ -222,6 +219,22 @@ impl Witnesses<'_> {
             .filter(is_answered)
             .map(|hold| hold.decided(HoldState::Released, by_itself(reason())))
             .collect()
+    }
+}
+
+/// A hold that names no evidence yet.
+pub(crate) fn held(row: &Row, page: &Page, (cause, reason): &Objection) -> Hold {
+    Hold {
+        observation_id: row.observation_id.clone(),
+        offer_id: row.offer_id.clone(),
+        release: page.release,
+        price: row.price,
+        state: HoldState::Held,
+        cause: *cause,
+        reason: reason.clone(),
+        against: None,
+        second_price: None,
+        decision: None,
     }
 }
 

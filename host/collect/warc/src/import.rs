@@ -93,7 +93,8 @@ pub async fn import(services: &Services, site: &SiteId, files: &[PathBuf]) -> Re
     // The periods that follow may now be compared with an imported one.
     let days = || importer.known.keys().map(|period| period.first_day());
     if let (from @ Some(_), to) = (days().min(), days().max()) {
-        reconsider(services, site, DateRange { from, to }).await?;
+        importer.report.held +=
+            reconsider(services, site, DateRange { from, to }).await?.held as u64;
     }
     Ok(importer.report)
 }

@@ -241,3 +241,45 @@ fn another_variants_fare_is_held_and_a_true_cut_of_either_is_not() {
     project.collect_on("2026-03-16");
     assert_eq!(held(&project)[2..], ["1850.00 second_reading"; 2]);
 }
+
+/// A page whose text shows the first of its fares, and whose markup has them all.
+fn with_fares(n: usize, currency: &str, fares: &[(&str, u32, &str)]) -> String {
+    let offer = |(name, price, stock): &(&str, u32, &str)| {
+        json!({"@type": "Offer", "name": name, "sku": format!("{n}-{name}"), "price": price,
+               "priceCurrency": currency, "availability": stock})
+    };
+    let offers = Vec::from_iter(fares.iter().map(offer));
+    let markup = json!({"@type": "Product", "name": format!("Product {n}"), "offers": offers});
+    page(n, &fares[0].1.to_string())
+        + &format!("<script type=application/ld+json>{markup}</script>")
+}
+
+#[test]
+fn only_trade_may_pass_a_pages_price_to_another_fare_even_in_the_week_of_a_release() {
+    let (adult, child) = (("Adult", 1000, "InStock"), ("Child", 700, "InStock"));
+    let comfort = |price| ("Comfort", price, "InStock");
+    let (server, project) = twenty_pages();
+    serve(&server, 0..20, |n| with_fares(n, "EUR", &[adult, comfort(1300), child]));
+    project.collect_on("2026-03-02");
+    project.publish("shop", &format!("{SELECTORS}brand = {{ css = 'h1' }}\n"));
+    let fares = [
+        [("Youth", 800, "InStock"), adult, comfort(1300)],
+        [("Child", 700, "LimitedAvailability"), adult, comfort(1300)],
+        [comfort(900), adult, child],
+        [comfort(1300), ("Adult", 1000, "OutOfStock"), child],
+    ];
+    serve(&server, 0..4, |n| with_fares(n, "EUR", &fares[n]));
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["800.00 second_reading", "700.00 second_reading"]);
+}
+
+#[test]
+fn an_amount_in_another_currency_is_held_though_the_rule_cannot_tell() {
+    let (server, project) = twenty_pages();
+    serve(&server, 0..20, |n| with_fares(n, "EUR", &[("Adult", 100, "InStock")]));
+    project.collect_on("2026-03-02");
+    serve(&server, 0..1, |n| with_fares(n, "GBP", &[("Adult", 86, "InStock")]));
+    serve(&server, 1..2, |n| page(n, "$110.00"));
+    project.collect_on("2026-03-09");
+    assert_eq!(held(&project), ["86.00 second_reading", "110.00 currency"]);
+}

@@ -102,7 +102,7 @@ fn changes_are_found_across_a_release_wherever_the_offer_was() {
     let by = |field: &str| format!("{api}{field} = {{ json = '$.name' }}\n");
     let sites = [
         ("sizes", &sizes, by("variant")),
-        ("moved", &moved, SELECTORS.to_owned()),
+        ("moved", &moved, format!("{SELECTORS}sku = {{ css = 'h1', value = 'all' }}\n")),
         ("keyed", &keyed, by("key")),
         ("paged", &paged, by("key")),
     ];
