@@ -16,7 +16,8 @@ with sightings as {{ inlined() }}(
         -- Many products share a name, so their brands, GTINs and paths' ends must agree too.
         concat(
             name, '|', coalesce(brand, ''), '|', coalesce(gtin, ''), '|', coalesce(sku, ''), '|',
-            regexp_replace(regexp_replace(page_path, '/*([?].*)?$', ''), '^.*/', '')
+            regexp_replace(regexp_replace(page_path, '/*([?].*)?$', ''), '^.*/', ''),
+            regexp_replace(page_path, '^[^?]*', '')
         ) as label,
         regexp_replace(page_path, '^[^/]*[.:][^/]*/', '/') as hostless_path,
         concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, '')) as slot

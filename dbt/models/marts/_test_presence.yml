@@ -4,7 +4,7 @@ unit_tests:
     description: >-
       Offers that stay, move, are in conflict, stand on an unread page or are held elsewhere do not.
     given:
-      - input: ref('int_holds')
+      - input: ref('fct_competitor__held_rows')
         format: csv
         rows: |
           period,against_observation_id,hold_state
@@ -56,7 +56,7 @@ unit_tests:
     description: >-
       It is reported once, in the first period that shows it.
     given:
-      - { input: "ref('int_holds')", rows: [] }
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -83,7 +83,7 @@ unit_tests:
   - name: a_departure_whose_date_has_passed_does_not_vanish
     model: fct_competitor__vanished_offers
     given:
-      - { input: "ref('int_holds')", rows: [] }
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -116,7 +116,7 @@ unit_tests:
     description: >-
       The second listing is read again only in W3.
     given:
-      - { input: "ref('int_holds')", rows: [] }
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - { input: "ref('int_edits')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_periods')
@@ -198,7 +198,7 @@ unit_tests:
       In W2 the rules drop one page, and the site another. A third is listed, not read, and leaves
       in W3.
     given:
-      - { input: "ref('int_holds')", rows: [] }
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - { input: "ref('int_comparisons')", rows: [] }
       - input: ref('int_edits')
         format: csv

@@ -28,7 +28,7 @@ disputed as (
     select distinct
         period,
         against_observation_id
-    from {{ ref('int_holds') }}
+    from {{ ref('fct_competitor__held_rows') }}
     where hold_state != 'released' and {{ due(remember=true) }}
 ),
 

@@ -24,7 +24,8 @@ pub(crate) fn articles(row: &Row) -> impl Iterator<Item = Article> {
         sku.clone().map(|it| Article::Moved(it, [colour.clone(), row.variant.clone()], *date));
     let namesake = name.clone().map(|name| {
         let marks = [colour.clone(), row.variant.clone(), sku.clone()];
-        Article::Namesake([name, last_segment(&row.page_path).into()], marks, *date)
+        let query = row.page_path.find('?').map_or("", |at| &row.page_path[at..]);
+        Article::Namesake([name, format!("{}{query}", last_segment(&row.page_path))], marks, *date)
     });
     let marks = [colour.clone(), size.clone(), sku.clone().filter(|_| size.is_none())];
     let is_marked = size.is_some() || sku.is_some();

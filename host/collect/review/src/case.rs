@@ -288,13 +288,16 @@ impl<'a> Case<'a> {
         let moves = rows.filter_map(|(page, row)| Some((page, row, self.past.other_price(row)?)));
         let moves = Vec::from_iter(moves.filter(|(page, row, before)| {
             is_late(page, before)
-                && self.view.believes(&row.observation_id, Belief::Best)
+                && self.view.hold(&row.observation_id).is_none()
                 && !self.past.was_held(before.row)
         }));
         if moves.is_empty() {
             return Ok(Vec::new());
         }
-        let (witnesses, _) = self.witnesses(pages, &Vec::from_iter(pages)).await?;
+        let moved = Vec::from_iter(moves.iter().map(|it| it.0).unique_by(|page| page.id()));
+        let (mut witnesses, _) = self.witnesses(pages, &moved).await?;
+        let readable = self.site.with_second_reading(&self.services.reader, &moved).await?;
+        witnesses.second.read(self.services, self.past, readable).await?;
         let hold = |(page, row, before): (&Page, &Row, Trusted<'_>)| {
             let objection = witnesses.unlikely(row, page).filter(|it| it.0 == Cause::PriceLevel)?;
             let against = Some(row.observation_id.clone());

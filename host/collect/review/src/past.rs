@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use pricetrail_archive::{Belief, Damaged, Hold, HoldState, PeriodView, ReadingRef};
 use pricetrail_history::{Services, precedence};
-use pricetrail_model::{Amount, CaptureId, DateRange, OfferId, Period};
+use pricetrail_model::{Amount, CaptureId, DateRange, OfferId, Outcome, Period};
 use url::{Position, Url};
 
 use crate::article::{Article, articles, shared_articles};
@@ -280,11 +280,13 @@ impl Past {
         self.answers.get(page.id()).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether a page is on probation: it is new, and none of its answers has been believed.
+    /// Whether a page is on probation: it is new or was gone, and no other answer has been believed.
     pub(crate) fn is_unsettled(&self, page: &Page) -> bool {
         self.answers(page).iter().all(|earlier| {
             let age = page.capture.captured_at.duration_since(earlier.page.capture.captured_at);
-            earlier.has_held_rows || earlier.is_doubted && age < PROBATION
+            earlier.has_held_rows
+                || earlier.page.answer.outcome == Outcome::Gone
+                || earlier.is_doubted && age < PROBATION
         })
     }
 

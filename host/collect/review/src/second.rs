@@ -213,11 +213,10 @@ impl SecondReadings {
                     "the parser reads {price}, and automatic extraction finds no price for this product"
                 ));
             }
-            // A rule that reads a bare number takes the site's currency for granted.
-            None if !past.repeats(row)
-                && let Some(currency) = other_currency(row, second) =>
-            {
-                return Some(format!("automatic extraction reads {price} in {currency}"));
+            None if let Some((other, currency)) = self.in_other_currency(row, second, past) => {
+                return Some(format!(
+                    "the parser reads {price}, and automatic extraction {other} {currency}"
+                ));
             }
             None => {
                 let regular = steeply_below(row)?;
@@ -230,11 +229,23 @@ impl SecondReadings {
         (factor(price, other) >= GROSS || self.agreed > self.disagreed || missed_a_sale)
             .then(|| format!("the parser reads {price}, and automatic extraction {other}"))
     }
-}
 
-/// The currency in which `second` has the amount of `row`, if that is not the row's.
-fn other_currency<'a>(row: &'a Row, second: &'a Page) -> Option<&'a str> {
-    let twins = second.rows.resembling(row).filter(|twin| twin.price == row.price);
-    let currency = twins.map(|twin| twin.currency.as_deref()).all_equal_value().ok()??;
-    row.currency.as_deref().filter(|own| *own != currency).and(Some(currency))
+    /// Its price of a row's offer in another currency, if that speaks against the row. A shop may
+    /// convert its prices for show, so another amount is not enough.
+    fn in_other_currency<'a>(
+        &self,
+        row: &'a Row,
+        second: &'a Page,
+        past: &Past,
+    ) -> Option<(Amount, &'a str)> {
+        let (price, own) = row.price.zip(row.currency.as_deref()).filter(|_| !past.repeats(row))?;
+        let is_suspect = self.is_reliable() || past.standing_holds(row).next().is_some();
+        let twins =
+            second.rows.resembling(row).filter_map(|it| it.price.zip(it.currency.as_deref()));
+        let (other, currency) =
+            twins.min_by(|a, b| factor(a.0, price).total_cmp(&factor(b.0, price)))?;
+        // A rule that reads a bare number takes the site's currency for granted.
+        let objects = other == price || is_suspect && factor(other, price) >= GROSS;
+        (currency != own && objects).then_some((other, currency))
+    }
 }

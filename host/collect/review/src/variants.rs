@@ -4,7 +4,7 @@
 //! So if the parser's price has moved, the earlier page is read too, to see which fare it was.
 
 use itertools::Itertools;
-use pricetrail_model::Amount;
+use pricetrail_model::{Amount, Availability};
 
 use crate::page::Page;
 use crate::rows::Row;
@@ -18,27 +18,47 @@ pub(crate) fn is_ambiguous(row: &Row, second: &Page) -> bool {
 /// and `now` are the pages of `before` and `row`, as automatic extraction reads them.
 pub(crate) fn own_price<'a>(
     row: &'a Row,
-    before: &Row,
+    before: &'a Row,
     then: &'a Page,
     now: &'a Page,
 ) -> Option<Amount> {
-    let earlier =
-        |later: &'a Row| then.rows.resembling(later).find(|it| it.variant == later.variant);
-    let variants = Vec::from_iter(now.rows.resembling(row).map(|later| (earlier(later), later)));
-    let has_turned = |(earlier, later): &(Option<&Row>, &Row)| {
-        earlier.is_some_and(|it| it.is_sold_out() != later.is_sold_out())
+    let variant = |later: &'a Row| Variant {
+        earlier: then.rows.resembling(later).find(|it| it.variant == later.variant),
+        later,
     };
-    let own =
-        variants.iter().filter(|(earlier, _)| earlier.is_some_and(|it| it.price == before.price));
-    let mut taken = variants.iter().filter(|(_, later)| later.price == row.price).peekable();
-    let price = own.clone().map(|(_, later)| later.price).all_equal_value().ok()??;
+    let variants = Vec::from_iter(now.rows.resembling(row).map(variant));
+    let (own, others): (Vec<_>, Vec<_>) =
+        variants.iter().partition(|it| it.earlier.is_some_and(|it| it.price == before.price));
+    let price = own.iter().map(|it| it.later.price).all_equal_value().ok()??;
+    let taken = Vec::from_iter(others.into_iter().filter(|it| it.later.price == row.price));
 
-    // The lowest price of a page rightly passes to another variant when one of the two sells out or
-    // comes back, or when they change places by price.
-    let has_overtaken = |earlier: &Row| (earlier.price < before.price) != (row.price < Some(price));
-    let has_slipped = Some(price) != row.price
-        && taken.peek().is_some()
-        && !own.clone().any(has_turned)
-        && !taken.any(|it| has_turned(it) || it.0.is_some_and(has_overtaken));
-    has_slipped.then_some(price)
+    // The lowest price of a page rightly passes to another variant when the stock of one of the two
+    // turns, when they change places by price, and when a cheaper one is added.
+    let is_cheaper = row.price < Some(price);
+    let was_lowest =
+        then.rows.resembling(before).all(|it| !is_at_hand(it) || it.price >= before.price);
+    let has_overtaken = |other: &Variant<'_>| match other.earlier {
+        Some(earlier) => (earlier.price < before.price) != is_cheaper,
+        None => is_cheaper && was_lowest,
+    };
+    let is_trade = own.iter().chain(&taken).any(|it| it.has_turned())
+        || taken.iter().any(|it| has_overtaken(it));
+    Some(price).filter(|_| Some(price) != row.price && !taken.is_empty() && !is_trade)
+}
+
+/// One variant on the later page, and on the earlier if it was there.
+struct Variant<'a> {
+    earlier: Option<&'a Row>,
+    later: &'a Row,
+}
+
+impl Variant<'_> {
+    fn has_turned(&self) -> bool {
+        self.earlier.is_some_and(|earlier| is_at_hand(earlier) != is_at_hand(self.later))
+    }
+}
+
+fn is_at_hand(row: &Row) -> bool {
+    use Availability::{InStock, Limited, Unknown};
+    row.price.is_some() && matches!(row.availability, InStock | Limited | Unknown)
 }

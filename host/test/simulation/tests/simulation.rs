@@ -6,7 +6,7 @@ use pricetrail_simulation::{Conduct, Tally, Verdict, simulate};
 use pricetrail_testkit::skip;
 
 /// All but the first have something rare, such as a change of origin or an error after held rows.
-const DEFAULT_SEEDS: &str = "0,1,2,3,4,5,8006";
+const DEFAULT_SEEDS: &str = "0,1,8006,9054,9084,9108,9182";
 /// The seeds of the operators who let wrong prices through.
 const UNGUARDED: u64 = 900_000;
 const CREDULOUS: u64 = 900_001;

@@ -68,6 +68,18 @@ fn a_page_is_gone_once_it_says_so_twice_unless_the_whole_site_does() {
 }
 
 #[test]
+fn a_notice_on_a_page_that_was_gone_is_asked_for_again() {
+    let (server, project) = after_a_good_week();
+    server.listed("/p/00", Reply::status(410));
+    project.collect_on("2026-03-09");
+    server.page("/p/00", "<h1>Oops, something went wrong</h1>");
+    project.collect_on("2026-03-16");
+    serve(&server, 0..1, usual);
+    project.collect_on("2026-03-17");
+    assert_eq!(project.prices("--from 2026-W12").len(), 20);
+}
+
+#[test]
 fn a_notice_with_a_price_and_a_passing_redirect_are_asked_for_again_and_spoil_no_history() {
     let (server, project) = after_a_good_week();
     server.page("/p/00", "<h1>Oops, something went wrong</h1><p class=price>€75.00</p>");

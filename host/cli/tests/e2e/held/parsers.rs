@@ -260,6 +260,7 @@ fn only_trade_may_pass_a_pages_price_to_another_fare_even_in_the_week_of_a_relea
     let comfort = |price| ("Comfort", price, "InStock");
     let (server, project) = twenty_pages();
     serve(&server, 0..20, |n| with_fares(n, "EUR", &[adult, comfort(1300), child]));
+    serve(&server, 5..6, |n| with_fares(n, "EUR", &[adult, comfort(1300)]));
     project.collect_on("2026-03-02");
     project.publish("shop", &format!("{SELECTORS}brand = {{ css = 'h1' }}\n"));
     let fares = [
@@ -267,8 +268,10 @@ fn only_trade_may_pass_a_pages_price_to_another_fare_even_in_the_week_of_a_relea
         [("Child", 700, "LimitedAvailability"), adult, comfort(1300)],
         [comfort(900), adult, child],
         [comfort(1300), ("Adult", 1000, "OutOfStock"), child],
+        [comfort(1300), ("Adult", 1000, "BackOrder"), child],
+        [("Saver", 900, "InStock"), adult, comfort(1300)],
     ];
-    serve(&server, 0..4, |n| with_fares(n, "EUR", &fares[n]));
+    serve(&server, 0..6, |n| with_fares(n, "EUR", &fares[n]));
     project.collect_on("2026-03-09");
     assert_eq!(held(&project), ["800.00 second_reading", "700.00 second_reading"]);
 }
