@@ -1,5 +1,5 @@
 select
-    held.* {{ without('hold_state, actor, decision') }},
+    held.* {{ without('hold_state, actor, decision, sku, colour') }},
     sites.site_name
 from {{ ref('fct_competitor__held_rows') }} as held
 inner join {{ ref('dim_sites') }} as sites on held.site = sites.site

@@ -4,6 +4,7 @@ unit_tests:
     description: >-
       Only offers of one variant are linked, and two pages merged into one are not.
     given:
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - input: ref('int_offer_spans')
         format: csv
         rows: |
@@ -39,8 +40,16 @@ unit_tests:
     model: int_offer_links
     description: >-
       SKU 2 is still on its old page, the old page of SKU 3 was not read, and SKU 4 has another
-      colour.
+      colour. Offers whose prices are held share SKUs 5 and 6, and SKU 1 was only held on its way.
     given:
+      - input: ref('fct_competitor__held_rows')
+        format: csv
+        rows: |
+          site,period_start,offer_id,sku,hold_state,cause
+          s,2027-01-04,b5,5,held,currency
+          s,2027-01-11,c6,6,held,outlier
+          s,2027-01-08,b1,1,held,price_level
+          s,2027-01-11,c1,1,held,other_product
       - input: ref('int_offer_spans')
         format: csv
         rows: |
@@ -50,6 +59,8 @@ unit_tests:
           s,b2,2027-01-11
           s,b3,2027-01-11
           s,b4,2027-01-11
+          s,b5,2027-01-11
+          s,b6,2027-01-11
       - input: ref('int_pages')
         format: csv
         rows: |
@@ -68,6 +79,10 @@ unit_tests:
           s,W2,2027-01-11,b3,/b3,3,,false
           s,W1,2027-01-04,a4,/a4,4,red,false
           s,W2,2027-01-11,b4,/b4,4,blue,false
+          s,W1,2027-01-04,a5,/a5,5,,false
+          s,W2,2027-01-11,b5,/b5,5,,false
+          s,W1,2027-01-04,a6,/a6,6,,false
+          s,W2,2027-01-11,b6,/b6,6,,false
     expect:
       format: csv
       rows: |
@@ -80,6 +95,7 @@ unit_tests:
       The cap's URL gains a slash, the shirt's sizes gain SKUs, and the coat is left with one variant.
       Another scarf of the same name is another product.
     given:
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - { input: "ref('int_pages')", rows: [] }
       - input: ref('int_offer_spans')
         format: csv

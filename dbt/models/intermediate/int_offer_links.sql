@@ -1,4 +1,5 @@
 {{ incremental_by_period(is_read_whole=true) }}
+{% set slot = "concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, ''))" %}
 
 with sightings as {{ inlined() }}(
     select
@@ -20,7 +21,7 @@ with sightings as {{ inlined() }}(
             regexp_replace(page_path, '^[^?]*', '')
         ) as label,
         regexp_replace(page_path, '^[^/]*[.:][^/]*/', '/') as hostless_path,
-        concat(coalesce(cast(departure_date as string), ''), '|', coalesce(variant, '')) as slot
+        {{ slot }} as slot
     from {{ ref('int_sightings') }}
     where not is_conflict and {{ due(remember=true) }}
 ),
@@ -216,6 +217,21 @@ handovers as (
     window in_order as (partition by site, linked_by, article order by period_start, period)
 ),
 
+-- An offer shares its SKU even while its price is held.
+held_skus as (
+    select
+        site,
+        period_start,
+        offer_id,
+        concat(sku, '|', coalesce(colour, ''), '|', {{ slot }}) as article
+    from {{ ref('fct_competitor__held_rows') }}
+    where
+        sku is not null
+        and hold_state != 'released'
+        and cause not in ('not_the_page', 'other_product')
+        and {{ due(remember=true) }}
+),
+
 by_article as (
     select
         handovers.site,
@@ -235,12 +251,24 @@ by_article as (
         on
             handovers.previous_offer_id = still_there.offer_id
             and handovers.period = still_there.period
+    left join held_skus
+        on
+            handovers.site = held_skus.site
+            and handovers.article = held_skus.article
+            and handovers.previous_period_start <= held_skus.period_start
+            and handovers.period_start >= held_skus.period_start
+            and held_skus.offer_id != handovers.previous_offer_id
+            and (
+                held_skus.offer_id != handovers.offer_id
+                or held_skus.period_start = handovers.previous_period_start
+            )
     where
         handovers.holder_count = 1
         and handovers.previous_holder_count = 1
         and handovers.previous_period_start < handovers.period_start
         and {{ remembered('handovers.previous_period_start', 'handovers.period_start') }}
         and still_there.offer_id is null
+        and held_skus.offer_id is null
         -- An old page that could not be read may still sell that article.
         and old_pages.page_state is distinct from 'incomplete'
 ),

@@ -13,6 +13,8 @@ select
     found.offer_id,
     found.url,
     found.name,
+    found.sku,
+    found.colour,
     found.variant,
     found.departure_date,
     found.price,

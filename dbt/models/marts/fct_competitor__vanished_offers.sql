@@ -153,7 +153,9 @@ absences as (
             and periods.period = unread_listings.period
     left join conflicts on seen.offer_id = conflicts.offer_id and periods.period = conflicts.period
     left join disputed
-        on seen.observation_id = disputed.against_observation_id and periods.period = disputed.period
+        on
+            seen.observation_id = disputed.against_observation_id
+            and periods.period = disputed.period
     where
         coalesce(periods.period_number < seen.next_number, true)
         and {{ remembered('seen.period_start', 'periods.period_start') }}
