@@ -109,7 +109,7 @@ sources:
           - { name: capture_id, data_type: string, description: "The page that it was read from." }
           - { name: release, data_type: string, description: "The release that read it." }
           - { name: state, data_type: string, description: "held, released or rejected. Only a released row counts." }
-          - { name: cause, data_type: string, description: "What contradicted it: not_the_page, other_product, currency, second_reading, price_level, outlier, parser_change or person." }
+          - { name: cause, data_type: string, description: "What contradicted it: not_the_page, other_product, currency, second_reading, other_variant, price_level, outlier, parser_change or person." }
           - { name: reason, data_type: string, description: "The same for people, with the values." }
           - { name: against_observation_id, data_type: string, description: "The earlier row that it was compared with." }
           - { name: recorded_at, data_type: timestamp, description: "When it was committed." }

@@ -3,6 +3,7 @@
 mod answers;
 mod parsers;
 mod returns;
+mod variants;
 
 use pricetrail_testkit::{Project, Reply, Server, product};
 use serde_json::Value;

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use pricetrail_model::Digest;
 use pricetrail_testkit::{Output, Reply, Server, corpus, product, skip, zcat};
+use serde_json::json;
 
 use crate::{SELECTORS, project, shop};
 
@@ -267,4 +268,28 @@ fn an_import_from_before_the_first_run_is_held_to_that_run() {
     project.run("import old.warc --site shop");
     assert_eq!(project.prices("").len(), 5);
     project.ok("audit");
+}
+
+#[test]
+fn an_import_is_held_to_a_released_price_and_to_the_fare_that_was_read() {
+    let fares = |shown: &str| {
+        let offer = |(name, price)| json!({"@type": "Offer", "name": name, "sku": name, "price": price, "priceCurrency": "EUR"});
+        let offers = [("Adult", 11), ("Child", 7)].map(offer);
+        let markup = json!({"@type": "Product", "name": "Product 1", "offers": offers});
+        product("Product 1", shown) + &format!("<script type=application/ld+json>{markup}</script>")
+    };
+    let server = Server::with_products(8);
+    server.page("/p/0", product("Product 0", "9000.00"));
+    server.page("/p/1", fares("11.00"));
+    let project = shop(&server);
+    project.publish("shop", SELECTORS);
+    project.collect_on("2026-03-16");
+    project.ok("held release --cause outlier").says("Released 1 row");
+    let at = |path, page: &str| {
+        record("response", &server.url(path), "2026-03-09T08:00:00Z", "", &response("", page))
+    };
+    let records = [at("/p/0", &product("Product 0", "90.00")), at("/p/1", &fares("7.00"))];
+    project.write("old.warc", records.concat());
+    assert_eq!(project.run("import old.warc --site shop --json").json()[0]["held"], 2);
+    assert_eq!(project.prices("--to 2026-W11"), [""; 0]);
 }

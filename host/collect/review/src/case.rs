@@ -23,7 +23,7 @@ use crate::prices::{Range, factor, is_sale, mismatch, steeply_below};
 use crate::products::Strangers;
 use crate::rows::Row;
 use crate::second::SecondReadings;
-use crate::verdict::{Witnesses, by_itself, held};
+use crate::verdict::{Objection, Witnesses, by_itself, held};
 
 /// A price that moves by more than this factor, with no sale, gets a second reading.
 const NOTABLE_FACTOR: f64 = 1.25;
@@ -234,8 +234,14 @@ impl<'a> Case<'a> {
     /// What follows for rows that were judged before, now that their history is another. It holds no
     /// row that counts, unless a person has rejected the same price.
     pub(crate) async fn judge_again(&self, pages: &[Page]) -> Result<Review> {
-        let (witnesses, mut comparisons) =
+        let (mut witnesses, mut comparisons) =
             self.witnesses(pages, &pages.iter().collect::<Vec<_>>()).await?;
+        let has_slipped = |page: &&Page| {
+            let mut holds = page.rows.iter().filter_map(|row| self.view.hold(&row.observation_id));
+            holds.any(|hold| (hold.state, hold.cause) == (HoldState::Held, Cause::OtherVariant))
+        };
+        let slipped = pages.iter().filter(has_slipped).collect();
+        witnesses.second.read(self.services, self.past, slipped).await?;
         let mut holds = Vec::new();
         for (page, row) in
             pages.iter().flat_map(|page| page.rows.iter().map(move |row| (page, row)))
@@ -288,7 +294,10 @@ impl<'a> Case<'a> {
         let moves = rows.filter_map(|(page, row)| Some((page, row, self.past.other_price(row)?)));
         let moves = Vec::from_iter(moves.filter(|(page, row, before)| {
             is_late(page, before)
-                && self.view.hold(&row.observation_id).is_none()
+                && self.view.hold(&row.observation_id).is_none_or(|hold| {
+                    hold.state == HoldState::Released
+                        && hold.against.as_ref() != Some(&before.row.observation_id)
+                })
                 && !self.past.was_held(before.row)
         }));
         if moves.is_empty() {
@@ -299,7 +308,9 @@ impl<'a> Case<'a> {
         let readable = self.site.with_second_reading(&self.services.reader, &moved).await?;
         witnesses.second.read(self.services, self.past, readable).await?;
         let hold = |(page, row, before): (&Page, &Row, Trusted<'_>)| {
-            let objection = witnesses.unlikely(row, page).filter(|it| it.0 == Cause::PriceLevel)?;
+            let is_of_the_two =
+                |it: &Objection| matches!(it.0, Cause::PriceLevel | Cause::OtherVariant);
+            let objection = witnesses.unlikely(row, page).filter(is_of_the_two)?;
             let against = Some(row.observation_id.clone());
             Some(Hold { against, ..held(before.row, before.page, &objection) })
         };
@@ -308,7 +319,8 @@ impl<'a> Case<'a> {
 
     /// Whether an offer's history alone can say that the hold on its row is over.
     fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
-        matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::ParserChange)
+        use Cause::{OtherVariant, Outlier, ParserChange, PriceLevel};
+        matches!(hold.cause, OtherVariant | PriceLevel | Outlier | ParserChange)
             && self.past.trusted(row).is_some()
             && mismatch(row).is_none()
     }
@@ -376,11 +388,11 @@ impl<'a> Case<'a> {
             .await?;
 
         let is_disputed = |page: &&Page| {
-            let mut disputed = page
-                .rows
-                .iter()
-                .filter(|row| witnesses.second.objection(row, page, self.past).is_some());
-            disputed.any(|row| witnesses.release(row, Cause::SecondReading, "").is_none())
+            page.rows.iter().any(|row| {
+                witnesses.second.own_price(row).is_some()
+                    || witnesses.second.objection(row, page, self.past).is_some()
+                        && witnesses.release(row, Cause::SecondReading, "").is_none()
+            })
         };
         if witnesses.second.is_divided() || priced.iter().any(is_disputed) {
             witnesses.second.read(self.services, self.past, priced).await?;

@@ -78,7 +78,7 @@ pub(crate) fn mismatch(row: &Row) -> Option<String> {
 /// it was released.
 pub(crate) fn held_near<'a>(row: &'a Row, past: &'a Past, most: f64) -> Option<&'a Hold> {
     let last = past.holds(row).find(|hold| {
-        matches!(hold.cause, Cause::PriceLevel | Cause::Outlier)
+        matches!(hold.cause, Cause::PriceLevel | Cause::Outlier | Cause::OtherVariant)
             && hold.price.zip(row.price).is_some_and(|(held, price)| factor(held, price) <= most)
     });
     last.filter(|hold| hold.state != HoldState::Released)
@@ -114,6 +114,8 @@ pub(crate) struct Range {
     pub(crate) placeholder: Option<(Amount, usize)>,
     /// The currency of most of the rows that count.
     pub(crate) usual_currency: Option<String>,
+    /// Whether most of the site's prices have a known currency.
+    pub(crate) names_currencies: bool,
 }
 
 impl Range {
@@ -131,6 +133,8 @@ impl Range {
         // An offer's history speaks for it, and a price that has been held has no say.
         let new = pages.iter().flat_map(Page::priced).filter(|row| past.trusted(row).is_none());
         let all = by_currency(past.rows().chain(new.clone()));
+        let unnamed = all.get(&None).map_or(0, Vec::len);
+        let names_currencies = 2 * unnamed < all.values().map(Vec::len).sum();
         let unheld = new.filter(|row| held_near(row, past, GAP).is_none());
         for (currency, prices) in by_currency(past.rows().chain(unheld)) {
             // Digits are lost more often than gained. So one price that counts outweighs any cheaper
@@ -155,6 +159,7 @@ impl Range {
             tide: tide(pages, past),
             placeholder: placeholder(pages, past),
             usual_currency,
+            names_currencies,
         }
     }
 

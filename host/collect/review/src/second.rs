@@ -15,7 +15,7 @@ use crate::page::Page;
 use crate::past::{Past, Trusted};
 use crate::prices::{factor, has_moved, steeply_below};
 use crate::rows::Row;
-use crate::variants::{is_ambiguous, own_price};
+use crate::variants::Move;
 
 /// The sample has one page in this many, and at least [`LEAST`].
 const ONE_IN: usize = 16;
@@ -124,12 +124,15 @@ impl SecondReadings {
             before.page.release == page.release || self.read_alike.contains(&row.observation_id)
         };
         let moves = page.priced().filter_map(|row| Some((row, past.other_price(row)?)));
-        let moves = moves.filter(is_comparable).filter(|(row, _)| is_ambiguous(row, second));
-        for moves in moves.into_group_map_by(|(_, before)| before.page.id()).into_values() {
-            let Some(then) = moves[0].1.page.read_by(services, automatic).await? else { continue };
-            for (row, before) in moves {
-                let own = own_price(row, before.row, &then, second);
-                self.slipped.extend(own.map(|own| (row.observation_id.clone(), own)));
+        let moves = moves
+            .filter(is_comparable)
+            .map(|(row, before)| (before.page, Move { before: before.row, row }))
+            .filter(|(_, moved)| moved.is_ambiguous(second));
+        for moves in moves.into_group_map_by(|(earlier, _)| earlier.id()).into_values() {
+            let Some(then) = moves[0].0.read_by(services, automatic).await? else { continue };
+            for (_, moved) in moves {
+                let own = moved.own_price(&then, second);
+                self.slipped.extend(own.map(|own| (moved.row.observation_id.clone(), own)));
             }
         }
         Ok(())
@@ -164,10 +167,12 @@ impl SecondReadings {
     }
 
     pub(crate) fn opinion(&self, row: &Row, page: &Page) -> Option<Opinion> {
-        match self.slipped.get(&row.observation_id) {
-            Some(own) => Some(Opinion::Differs(*own)),
-            None => Opinion::of(row, page, self.of(page)?),
-        }
+        Opinion::of(row, page, self.of(page)?)
+    }
+
+    /// The price of a row's own variant, if the row has that of another.
+    pub(crate) fn own_price(&self, row: &Row) -> Option<Amount> {
+        self.slipped.get(&row.observation_id).copied()
     }
 
     /// The price that it has for a row's offer, if that is another. `heal` learns from this, so one

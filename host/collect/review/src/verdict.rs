@@ -58,8 +58,8 @@ impl Witnesses<'_> {
         let own = before.and_then(|before| before.row.currency.as_deref());
         let Some(currency) = row.currency.as_deref() else {
             // A sign that several countries share, such as `$`, names no currency abroad.
-            let expected = if before.is_some() { own } else { usual };
-            return expected.map(|_| format!("its currency is unknown, and the site's is {site}"));
+            let is_odd = if before.is_some() { own.is_some() } else { self.range.names_currencies };
+            return is_odd.then(|| format!("its currency is unknown, and the site's is {site}"));
         };
         (currency != site && Some(currency) != own.or(usual))
             .then(|| format!("its currency is {currency}, and the site's is {site}"))
@@ -71,6 +71,13 @@ impl Witnesses<'_> {
         let Some(before) = self.past.trusted(row) else {
             return self.unprecedented(row, page);
         };
+        if let Some(own) = self.second.own_price(row) {
+            let earlier = before.row.price?;
+            let reason = format!(
+                "{earlier} became {price}, which is another variant's price: its own is {own}"
+            );
+            return Some((Cause::OtherVariant, reason));
+        }
         let read_again = self.befores.get(&row.observation_id);
         let earlier = match read_again {
             Some(Before::Sure(earlier)) => *earlier,
@@ -146,10 +153,11 @@ impl Witnesses<'_> {
     ) -> Option<Hold> {
         let hold = |objection: &Objection| Hold {
             against: self.past.trusted(row).map(|before| before.row.observation_id.clone()),
-            second_price: self
-                .second
-                .other_price(row, page)
-                .filter(|_| objection.0 == Cause::SecondReading),
+            second_price: match objection.0 {
+                Cause::SecondReading => self.second.other_price(row, page),
+                Cause::OtherVariant => self.second.own_price(row),
+                _ => None,
+            },
             ..held(row, page, objection)
         };
         let as_decided = |objection: &Objection, earlier: &Hold| {

@@ -135,6 +135,8 @@ pub enum Cause {
     Currency,
     /// Automatic extraction reads another price.
     SecondReading,
+    /// It has the price of another variant than the offer's last row.
+    OtherVariant,
     /// Its price has jumped, and no sale explains it.
     PriceLevel,
     /// It has no history, and its price is far from all others.

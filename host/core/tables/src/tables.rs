@@ -126,7 +126,7 @@ pub static HOLDS: Table = Table {
         required("capture_id", Text, "The page that it was read from."),
         required("release", Text, "The release that read it."),
         required("state", Text, "held, released or rejected. Only a released row counts."),
-        required("cause", Text, "What contradicted it: not_the_page, other_product, currency, second_reading, price_level, outlier, parser_change or person."),
+        required("cause", Text, "What contradicted it: not_the_page, other_product, currency, second_reading, other_variant, price_level, outlier, parser_change or person."),
         required("reason", Text, "The same for people, with the values."),
         optional("against_observation_id", Text, "The earlier row that it was compared with."),
         required("recorded_at", Timestamp, "When it was committed."),

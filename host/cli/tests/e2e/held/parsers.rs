@@ -3,6 +3,7 @@
 use pricetrail_testkit::{Project, Reply, Server, product};
 use serde_json::{Value, json};
 
+use super::variants::with_fares;
 use super::{
     DEPARTURES, SELECTORS, after_a_good_week, held, page, serve, status, twenty_pages, usual,
 };
@@ -209,74 +210,6 @@ fn the_amount_saved_is_not_taken_for_a_sale_price() {
 }
 
 #[test]
-fn another_variants_fare_is_held_and_a_true_cut_of_either_is_not() {
-    let trip = |n: usize, [(first, a), (second, b)]: [(&str, u32); 2]| {
-        let row = |day| format!("<tr><td>{day} June 2026</td><td>€{a}</td><td>€{b}</td></tr>");
-        format!(
-            "<h1>Trip {n}</h1><table><thead><tr><th>Departure</th><th>{first}</th><th>{second}</th>\
-             </tr></thead><tbody>{}{}</tbody></table>",
-            row(6),
-            row(13)
-        )
-    };
-    let server = Server::start();
-    serve(&server, 0..8, |n| trip(n, [("Twin room", 1500), ("Single room", 1800)]));
-    let project = shop(&server);
-    project.publish(
-        "shop",
-        "auto = false\neach = { css = 'tbody tr' }\npage.name = { css = 'h1' }\n[offer]\n\
-         departure_date = { css = 'td' }\nprice = { css = 'td:nth-child(2)' }\n",
-    );
-    project.collect_on("2026-03-02");
-    serve(&server, 0..1, |n| trip(n, [("Single room", 1800), ("Twin room", 1450)]));
-    serve(&server, 1..2, |n| trip(n, [("Twin room", 1200), ("Single room", 1500)]));
-    serve(&server, 2..3, |n| trip(n, [("Twin room", 1800), ("Single room", 1800)]));
-    project.collect_on("2026-03-09");
-    assert_eq!(held(&project), ["1800.00 second_reading"; 2]);
-    project.ok("held list").says("automatic extraction 1450.00");
-
-    // The other fare moves too. And a page's lowest price may pass to another variant.
-    serve(&server, 0..1, |n| trip(n, [("Single room", 1850), ("Twin room", 1450)]));
-    serve(&server, 3..4, |n| trip(n, [("Single room", 1800), ("Twin room", 1900)]));
-    project.collect_on("2026-03-16");
-    assert_eq!(held(&project)[2..], ["1850.00 second_reading"; 2]);
-}
-
-/// A page whose text shows the first of its fares, and whose markup has them all.
-fn with_fares(n: usize, currency: &str, fares: &[(&str, u32, &str)]) -> String {
-    let offer = |(name, price, stock): &(&str, u32, &str)| {
-        json!({"@type": "Offer", "name": name, "sku": format!("{n}-{name}"), "price": price,
-               "priceCurrency": currency, "availability": stock})
-    };
-    let offers = Vec::from_iter(fares.iter().map(offer));
-    let markup = json!({"@type": "Product", "name": format!("Product {n}"), "offers": offers});
-    page(n, &fares[0].1.to_string())
-        + &format!("<script type=application/ld+json>{markup}</script>")
-}
-
-#[test]
-fn only_trade_may_pass_a_pages_price_to_another_fare_even_in_the_week_of_a_release() {
-    let (adult, child) = (("Adult", 1000, "InStock"), ("Child", 700, "InStock"));
-    let comfort = |price| ("Comfort", price, "InStock");
-    let (server, project) = twenty_pages();
-    serve(&server, 0..20, |n| with_fares(n, "EUR", &[adult, comfort(1300), child]));
-    serve(&server, 5..6, |n| with_fares(n, "EUR", &[adult, comfort(1300)]));
-    project.collect_on("2026-03-02");
-    project.publish("shop", &format!("{SELECTORS}brand = {{ css = 'h1' }}\n"));
-    let fares = [
-        [("Youth", 800, "InStock"), adult, comfort(1300)],
-        [("Child", 700, "LimitedAvailability"), adult, comfort(1300)],
-        [comfort(900), adult, child],
-        [comfort(1300), ("Adult", 1000, "OutOfStock"), child],
-        [comfort(1300), ("Adult", 1000, "BackOrder"), child],
-        [("Saver", 900, "InStock"), adult, comfort(1300)],
-    ];
-    serve(&server, 0..6, |n| with_fares(n, "EUR", &fares[n]));
-    project.collect_on("2026-03-09");
-    assert_eq!(held(&project), ["800.00 second_reading", "700.00 second_reading"]);
-}
-
-#[test]
 fn an_amount_in_another_currency_is_held_though_the_rule_cannot_tell() {
     let (server, project) = twenty_pages();
     serve(&server, 0..20, |n| with_fares(n, "EUR", &[("Adult", 100, "InStock")]));
@@ -285,4 +218,12 @@ fn an_amount_in_another_currency_is_held_though_the_rule_cannot_tell() {
     serve(&server, 1..2, |n| page(n, "$110.00"));
     project.collect_on("2026-03-09");
     assert_eq!(held(&project), ["86.00 second_reading", "110.00 currency"]);
+}
+
+#[test]
+fn an_unknown_currency_among_known_ones_is_held_in_a_first_run() {
+    let (server, project) = twenty_pages();
+    serve(&server, 0..1, |n| page(n, "$110.00"));
+    project.collect_on("2026-03-02");
+    assert_eq!(held(&project), ["110.00 currency"]);
 }
