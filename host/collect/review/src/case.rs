@@ -319,10 +319,17 @@ impl<'a> Case<'a> {
 
     /// Whether an offer's history alone can say that the hold on its row is over.
     fn rests_on_history(&self, hold: &Hold, row: &Row) -> bool {
-        use Cause::{OtherVariant, Outlier, ParserChange, PriceLevel};
-        matches!(hold.cause, OtherVariant | PriceLevel | Outlier | ParserChange)
-            && self.past.trusted(row).is_some()
-            && mismatch(row).is_none()
+        let is_historical = match hold.cause {
+            Cause::PriceLevel | Cause::Outlier | Cause::ParserChange => true,
+            // An earlier page on which no variant can be told apart does not clear a slip.
+            Cause::OtherVariant => {
+                let mut discredited = self.past.standing_holds(row);
+                self.past.other_price(row).is_none()
+                    || discredited.any(|it| Some(&it.observation_id) == hold.against.as_ref())
+            }
+            _ => false,
+        };
+        is_historical && self.past.trusted(row).is_some() && mismatch(row).is_none()
     }
 
     /// The witnesses without any second reading, and what the site changed across a change of parser.

@@ -44,7 +44,8 @@ impl<'a> Move<'a> {
         // A page's lowest price rightly passes to a variant that was behind, and is now ahead.
         let has_overtaken = |other: &Variant<'_>, counts: fn(&Row) -> bool| {
             let rank = |row: &Row| (row.price.is_none(), !counts(row), row.price);
-            let own_rank = own.iter().filter_map(|it| it.earlier).map(rank).min();
+            let was_own = self.candidates(then).filter(|it| it.price == self.before.price);
+            let own_rank = was_own.map(rank).min();
             // A variant that is new was behind only if the lowest price was read.
             let rival = (other.earlier.map(rank)).or_else(|| self.candidates(then).map(rank).min());
             own_rank <= rival && own.iter().all(|it| rank(other.later) < rank(it.later))

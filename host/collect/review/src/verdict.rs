@@ -71,11 +71,7 @@ impl Witnesses<'_> {
         let Some(before) = self.past.trusted(row) else {
             return self.unprecedented(row, page);
         };
-        if let Some(own) = self.second.own_price(row) {
-            let earlier = before.row.price?;
-            let reason = format!(
-                "{earlier} became {price}, which is another variant's price: its own is {own}"
-            );
+        if let Some(reason) = self.slip(row, before.row) {
             return Some((Cause::OtherVariant, reason));
         }
         let read_again = self.befores.get(&row.observation_id);
@@ -115,6 +111,22 @@ impl Witnesses<'_> {
                 ),
             )
         })
+    }
+
+    /// Why a price is another variant's. A later page need not show that again.
+    fn slip(&self, row: &Row, before: &Row) -> Option<String> {
+        let (price, earlier) = row.price.zip(before.price).filter(|_| has_moved(row, self.past))?;
+        let is_repeated =
+            |hold: &&Hold| hold.cause == Cause::OtherVariant && hold.price == row.price;
+        match self.second.own_price(row) {
+            Some(own) => Some(format!(
+                "{earlier} became {price}, which is another variant's price: its own is {own}"
+            )),
+            None => {
+                let last = self.past.holds(row).find(is_repeated)?;
+                (last.state != HoldState::Released).then(|| last.reason.clone())
+            }
+        }
     }
 
     fn unprecedented(&self, row: &Row, page: &Page) -> Option<Objection> {

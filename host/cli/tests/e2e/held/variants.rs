@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{SELECTORS, held, page, serve, twenty_pages};
 use crate::shop;
+use crate::warc::{record, response};
 
 #[test]
 fn another_variants_fare_is_held_and_a_true_cut_of_either_is_not() {
@@ -149,5 +150,39 @@ fn a_slip_stands_until_the_earlier_row_is_rejected() {
     project.ok(&format!("held release {id}"));
     assert_eq!(held(&project), ["1000.00 other_variant"]);
     project.ok(&format!("held reject {id}"));
+    assert_eq!(held(&project), [""; 0]);
+}
+
+#[test]
+fn a_slip_stays_held_when_its_page_loses_its_markup() {
+    let (adult, child) = (("Adult", 1000, "InStock"), ("Child", 700, "InStock"));
+    let (server, project) = twenty_pages();
+    let weeks = [
+        ("2026-03-02", with_fares(0, "EUR", &[adult, child])),
+        ("2026-03-16", with_fares(0, "EUR", &[child, adult])),
+        ("2026-03-23", page(0, "700")),
+    ];
+    for (day, page) in weeks {
+        server.page("/p/00", page);
+        project.collect_on(day);
+    }
+    let (url, between) = (server.url("/p/00"), response("", &page(0, "1000")));
+    project.write("old.warc", record("response", &url, "2026-03-09T08:00:00Z", "", &between));
+    project.run("import old.warc --site shop");
+    assert_eq!(project.prices("--from 2026-W11 --to 2026-W11"), ["1000.00"]);
+    assert_eq!(held(&project), ["700.00 other_variant"; 2]);
+}
+
+#[test]
+fn a_sale_and_the_removal_of_the_cheapest_fare_are_no_slips() {
+    let (small, large) = (("S", 60, "InStock"), ("L", 70, "InStock"));
+    let sold = ("M", 60, "OutOfStock");
+    let (server, project) = twenty_pages();
+    serve(&server, 0..1, |n| with_fares(n, "EUR", &[small, sold, large]));
+    serve(&server, 1..2, |n| with_fares(n, "EUR", &[large, small]));
+    project.collect_on("2026-03-02");
+    serve(&server, 0..1, |n| with_fares(n, "EUR", &[large, sold]));
+    serve(&server, 1..2, |n| with_fares(n, "EUR", &[small, large]) + "<s>70</s>");
+    project.collect_on("2026-03-09");
     assert_eq!(held(&project), [""; 0]);
 }
