@@ -69,20 +69,20 @@ unit_tests:
       - input: ref('int_sightings')
         format: csv
         rows: |
-          site,period,period_start,offer_id,source_page_path,sku,colour,is_conflict
-          s,W1,2027-01-04,a1,/a1,1,,false
-          s,W2,2027-01-11,b1,/b1,1,,false
-          s,W1,2027-01-04,c2,/c2,2,,false
-          s,W2,2027-01-11,c2,/c2,2,,false
-          s,W2,2027-01-11,b2,/b2,2,,false
-          s,W1,2027-01-04,a3,/a3,3,,false
-          s,W2,2027-01-11,b3,/b3,3,,false
-          s,W1,2027-01-04,a4,/a4,4,red,false
-          s,W2,2027-01-11,b4,/b4,4,blue,false
-          s,W1,2027-01-04,a5,/a5,5,,false
-          s,W2,2027-01-11,b5,/b5,5,,false
-          s,W1,2027-01-04,a6,/a6,6,,false
-          s,W2,2027-01-11,b6,/b6,6,,false
+          site,period,period_start,offer_id,page_path,source_page_path,sku,colour,is_conflict
+          s,W1,2027-01-04,a1,/a1,/a1,1,,false
+          s,W2,2027-01-11,b1,/b1,/b1,1,,false
+          s,W1,2027-01-04,c2,/c2,/c2,2,,false
+          s,W2,2027-01-11,c2,/c2,/c2,2,,false
+          s,W2,2027-01-11,b2,/b2,/b2,2,,false
+          s,W1,2027-01-04,a3,/a3,/a3,3,,false
+          s,W2,2027-01-11,b3,/b3,/b3,3,,false
+          s,W1,2027-01-04,a4,/a4,/a4,4,red,false
+          s,W2,2027-01-11,b4,/b4,/b4,4,blue,false
+          s,W1,2027-01-04,a5,/a5,/a5,5,,false
+          s,W2,2027-01-11,b5,/b5,/b5,5,,false
+          s,W1,2027-01-04,a6,/a6,/a6,6,,false
+          s,W2,2027-01-11,b6,/b6,/b6,6,,false
     expect:
       format: csv
       rows: |
@@ -242,6 +242,7 @@ unit_tests:
     description: >-
       Both targets are new, and collected beside the old pages. Only the boot has kept its name.
     given:
+      - { input: "ref('fct_competitor__held_rows')", rows: [] }
       - input: ref('int_offer_spans')
         format: csv
         rows: |

@@ -232,6 +232,23 @@ held_skus as (
         and {{ due(remember=true) }}
 ),
 
+shared_skus as (
+    select distinct
+        handovers.offer_id,
+        handovers.period,
+        handovers.article
+    from handovers
+    inner join held_skus
+        on handovers.site = held_skus.site and handovers.article = held_skus.article
+    where
+        held_skus.period_start between handovers.previous_period_start and handovers.period_start
+        and held_skus.offer_id != handovers.previous_offer_id
+        and (
+            held_skus.offer_id != handovers.offer_id
+            or held_skus.period_start = handovers.previous_period_start
+        )
+),
+
 by_article as (
     select
         handovers.site,
@@ -251,24 +268,18 @@ by_article as (
         on
             handovers.previous_offer_id = still_there.offer_id
             and handovers.period = still_there.period
-    left join held_skus
+    left join shared_skus
         on
-            handovers.site = held_skus.site
-            and handovers.article = held_skus.article
-            and handovers.previous_period_start <= held_skus.period_start
-            and handovers.period_start >= held_skus.period_start
-            and held_skus.offer_id != handovers.previous_offer_id
-            and (
-                held_skus.offer_id != handovers.offer_id
-                or held_skus.period_start = handovers.previous_period_start
-            )
+            handovers.offer_id = shared_skus.offer_id
+            and handovers.period = shared_skus.period
+            and handovers.article = shared_skus.article
     where
         handovers.holder_count = 1
         and handovers.previous_holder_count = 1
         and handovers.previous_period_start < handovers.period_start
         and {{ remembered('handovers.previous_period_start', 'handovers.period_start') }}
         and still_there.offer_id is null
-        and held_skus.offer_id is null
+        and shared_skus.offer_id is null
         -- An old page that could not be read may still sell that article.
         and old_pages.page_state is distinct from 'incomplete'
 ),
