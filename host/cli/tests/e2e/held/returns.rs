@@ -124,9 +124,7 @@ fn changes_are_found_across_a_release_wherever_the_offer_was() {
     list(&sizes, "/a", &others);
     project.collect_on("2026-03-09");
 
-    sites
-        .iter()
-        .for_each(|(name, _, rules)| _ = project.publish(name, &(rules.clone() + HARMLESS)));
+    sites.iter().for_each(|(name, _, rules)| project.publish(name, &(rules.clone() + HARMLESS)));
     list(&sizes, "/a", &[("S", 48, 9), others[0], others[1]]);
     for n in 0..8 {
         let changed = ["€80.00", "€20.00"].get(n).map(|price| page(n, price));
